@@ -7,12 +7,14 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
+
+import labelled
 
 Array = Any
 Figures = dict[str, float]
@@ -151,9 +153,14 @@ def replanning(trial: Trial) -> Figures:
     return figures
 
 
+def on_labelled_data(check: labelled.Check, trial: Trial) -> Figures:
+    return check(labelled.Labelled(trial.whorl, trial.data, trial.scratch))
+
+
 if __name__ == "__main__":
     checks: dict[str, Callable[[Trial], Figures]] = {
         "store": store, "factors": factors, "risk": risk, "replanning": replanning,
+        **{name: partial(on_labelled_data, check) for name, check in labelled.CHECKS.items()},
         "groups": groups, "groups-thesis": lambda trial: groups(trial, "--recipe", "thesis")}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("whorl", type=Path)

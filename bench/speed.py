@@ -18,6 +18,11 @@ def groups(whorl: Path, data: Path) -> None:
     compare("groups", [whorl, "groups", data / "fleet", "-q", "-o", "json"], [*PEER, "groups", data / "fleet"])
 
 
+def outliers(whorl: Path, data: Path) -> None:
+    words = data / "fleet", "-q", "-o", "json"
+    compare("outliers, against whorl's groups", [whorl, "outliers", *words], [whorl, "groups", *words])
+
+
 def plan(whorl: Path, data: Path) -> None:
     words = "-q", "-o", "json", "--host-shape", "cpu=92.8GHz,memory=256GiB", "--memory", "usage"
     compare("plan", [whorl, "plan", data / "fleet", *words], [*PEER, "plan", data / "fleet"])
@@ -30,7 +35,7 @@ def plan(whorl: Path, data: Path) -> None:
 
 if __name__ == "__main__":
     benchmarks = {"inspect": inspect, "groups": groups, "factors": solvers.factors, "correlate": solvers.correlate,
-                  "plan": plan}
+                  "plan": plan, "outliers": outliers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("whorl", type=Path)
     parser.add_argument("data", type=Path)

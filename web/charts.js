@@ -6,6 +6,7 @@ const SHAPES = ['circle', 'triangle', 'rect', 'rectRot', 'crossRot', 'star', 'cr
 const SYMBOLS = ['●', '▲', '■', '◆', '✕', '✳', '+'];
 export const HOURS = Array.from({ length: 24 }, (_, hour) => `${String(hour).padStart(2, '0')}:00`);
 export const MUTED = '#8a9099';
+export const BAND = '#8a909966';
 
 /** @type {(index: number) => string} */
 export const colourOf = (index) => COLOURS[index % COLOURS.length];
@@ -31,7 +32,7 @@ export function styleCharts() {
 
 /**
  * A box of fixed height for a chart.
- * @type {(description: string, size: 'small' | 'medium' | 'large') => HTMLElement}
+ * @type {(description: string, size: 'small' | 'low' | 'medium' | 'large') => HTMLElement}
  */
 export function frame(description, size) {
   return element('div', { class: `chart ${size}` }, element('canvas', { role: 'img', 'aria-label': description }));
@@ -58,9 +59,9 @@ export const axisTitle = (text) => ({ display: text !== '', text });
  * @param {HTMLElement} box
  * @param {string[]} labels
  * @param {Line[]} lines
- * @param {{x?: string, y?: string, fromZero?: boolean, legend?: boolean}} axes
+ * @param {{x?: string, y?: string, fromZero?: boolean, legend?: boolean, ticks?: number}} axes
  */
-export function drawLines(box, labels, lines, { x = '', y = '', fromZero = true, legend = false }) {
+export function drawLines(box, labels, lines, { x = '', y = '', fromZero = true, legend = false, ticks = 0 }) {
   const datasets = lines.map((line) => ({
     label: line.label,
     data: line.values,
@@ -68,13 +69,15 @@ export function drawLines(box, labels, lines, { x = '', y = '', fromZero = true,
     backgroundColor: line.colour,
     borderWidth: line.dashed || line.values.length > 200 ? 1.25 : 2,
     borderDash: line.dashed ? [4, 3] : [],
+    ...(line.fillsTo === undefined ? {} : { fill: line.fillsTo }),
+    ...(line.colour === BAND ? { borderWidth: 0 } : {}),
     pointRadius: line.values.map((_, i) => (i === line.marked ? 5 : 0)),
   }));
   return draw(box, 'line', { labels, datasets }, {
     interaction: { mode: 'index', intersect: false },
     plugins: { legend: { display: legend, labels: { boxHeight: 1 } } },
     scales: {
-      x: { title: axisTitle(x), grid: { display: false }, ticks: { maxTicksLimit: labels.length === 24 ? 4 : 5, maxRotation: 0, autoSkipPadding: 24 } },
+      x: { title: axisTitle(x), grid: { display: false }, ticks: { maxTicksLimit: ticks || (labels.length === 24 ? 4 : 5), maxRotation: 0, autoSkipPadding: 24 } },
       y: { title: axisTitle(y), beginAtZero: fromZero, ticks: { maxTicksLimit: 5 } },
     },
   });
@@ -97,6 +100,21 @@ export function drawClouds(box, clouds) {
   return draw(box, 'scatter', { datasets }, {
     plugins: { legend: { position: 'bottom', labels: { usePointStyle: true } }, tooltip: { callbacks: { label } } },
     scales: { x: bare, y: bare },
+  });
+}
+
+/**
+ * Bars side by side, in percent.
+ * @type {(box: HTMLElement, labels: string[], parts: Line[], x: string) => HTMLElement}
+ */
+export function drawBars(box, labels, parts, x) {
+  const datasets = parts.map((part) => ({ label: part.label, data: part.values, backgroundColor: part.colour }));
+  return draw(box, 'bar', { labels, datasets }, {
+    plugins: { legend: { position: 'bottom', labels: { boxWidth: 12 } } },
+    scales: {
+      x: { title: axisTitle(x), grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 6 } },
+      y: { ticks: { maxTicksLimit: 4, callback: (/** @type {number} */ value) => `${value}%` } },
+    },
   });
 }
 

@@ -2,6 +2,7 @@ import { styleCharts } from './charts.js';
 import { correlateSection } from './correlate.js';
 import { dataSection } from './data.js';
 import { bullets, element } from './dom.js';
+import { explainSection, outliersSection } from './diagnosis.js';
 import { dominantSection } from './dominant.js';
 import { factorsSection } from './factors.js';
 import { groupSections } from './groups.js';
@@ -13,6 +14,8 @@ function reportPage(report) {
   const groups = report.groups ? groupSections(report.groups, report.zone) : { lead: [], appendix: [] };
   const sections = [
     ...groups.lead,
+    ...(report.outliers ? [outliersSection(report.outliers, report.zone)] : []),
+    ...(report.explain ? [explainSection(report.explain, report.zone)] : []),
     ...(report.plan ? [planSection(report.plan)] : []),
     ...(report.replay ? [replaySection(report.replay)] : []),
     ...(report.rightsize ? [rightsizeSection(report.rightsize)] : []),

@@ -96,6 +96,21 @@ interface Size { change_text: string; freed: number; exceeded: number | null }
 interface RightsizeDocument { summary: string[]; entities: { entity: string; verdict: string; cpu: Size | null; memory: Size | null }[] }
 interface RulesDocument { summary: string[]; rules: { name: string; kind: string; entities: string[]; reason: string }[] }
 
+interface Trace extends Metric { steps: Steps; values: (number | null)[]; low?: (number | null)[]; high?: (number | null)[] }
+interface Finding { metric: string; reason: string; alike: string[]; same_as?: string | null; chart?: Trace }
+interface Outlier { entity: string; score: number; peers: string; metrics: Finding[] }
+interface Split extends Finding { p_value: number; modes: { entities: string[] }[] }
+interface OutliersDocument { summary: string[]; basis_text: string; outliers: Outlier[]; splits: Split[]; scores: Record<string, number | null> }
+interface Suspect extends Finding {
+  entity: string | null;
+  score: number;
+  finding: boolean;
+  overall?: number[];
+  conditional?: number[];
+}
+interface Kpi extends Metric { first_edge: number; bin_width: number }
+interface ExplainDocument { question: 'during' | 'subject' | 'kpi'; summary: string[]; suspects: Suspect[]; kpi?: Kpi }
+
 interface InspectDocument {
   summary: string[];
   metrics: { name: string; unit: string; role: string; samples: number; missing: number; range: string }[];
@@ -109,6 +124,8 @@ interface ReportDocument {
   warnings: string[];
   inspect: InspectDocument;
   groups?: GroupsDocument;
+  outliers?: OutliersDocument;
+  explain?: ExplainDocument;
   plan?: PlanDocument;
   replay?: ReplayDocument;
   rightsize?: RightsizeDocument;
@@ -120,7 +137,7 @@ interface ReportDocument {
 
 type Content = Node | string | null;
 interface Column<Row> { title: string; value: (row: Row) => string | number | null; show?: (row: Row) => Content; numeric?: boolean }
-interface Line { label: string; values: (number | null)[]; colour: string; dashed?: boolean; marked?: number }
+interface Line { label: string; values: (number | null)[]; colour: string; dashed?: boolean; marked?: number; fillsTo?: number }
 interface Cloud { label: string; colour: string; shape: string; points: { x: number; y: number; name: string }[] }
 
 declare class Chart {

@@ -76,6 +76,16 @@ whorl_status whorl_rightsize(whorl_session *session, const whorl_dataset *datase
     return analyse(&wh_rightsize_command, session, dataset, flags, json);
 }
 
+whorl_status whorl_outliers(whorl_session *session, const whorl_dataset *dataset,
+                            const char *const *flags, char **json) {
+    return analyse(&wh_outliers_command, session, dataset, flags, json);
+}
+
+whorl_status whorl_explain(whorl_session *session, const whorl_dataset *dataset,
+                           const char *const *flags, char **json) {
+    return analyse(&wh_explain_command, session, dataset, flags, json);
+}
+
 void whorl_json_free(char *json) {
     free(json);
 }

@@ -108,7 +108,8 @@ void wh_help_man_page(wh_buffer *out) {
         put_roff(out, ".SS ", shared_tables[i].title);
         put_man_options(out, shared_tables[i].options);
     }
-    wh_buffer_put(out, ".SH EXIT STATUS\n0 if done, 1 if it failed, 2 for wrong usage.\n");
+    wh_buffer_put(out, ".SH EXIT STATUS\n0 if done, 1 if it failed, 2 for wrong usage, and 3 for "
+                       "findings under \\-\\-fail\\-on\\-findings.\n");
 }
 
 static void put_completions(wh_buffer *out, const wh_command *command) {

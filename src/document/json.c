@@ -30,6 +30,13 @@ json_t *wh_json_numbers(const double *values, size_t count, double factor) {
     return array;
 }
 
+json_t *wh_json_floats(const float *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        wh_json_push(&array, wh_json_number(values[i]));
+    return array;
+}
+
 json_t *wh_json_count(size_t count) {
     return json_integer((json_int_t)count);
 }

@@ -13,6 +13,7 @@ void wh_json_set(json_t **object, const char *key, json_t *item);
 /* null for NaN. */
 json_t *wh_json_number(double value);
 json_t *wh_json_numbers(const double *values, size_t count, double factor);
+json_t *wh_json_floats(const float *values, size_t count);
 json_t *wh_json_count(size_t count);
 json_t *wh_json_time(wh_time time);
 json_t *wh_json_span(wh_span span);

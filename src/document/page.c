@@ -48,6 +48,31 @@ void wh_page_sentences(wh_page *page, const char *lead, const json_t *sentences)
         wh_page_paragraph(page, lead, json_string_value(json_array_get(sentences, i)));
 }
 
+void wh_put_names(wh_buffer *out, const json_t *names, size_t most) {
+    size_t count = json_array_size(names), shown = count > most + 1 ? most : count;
+    for (size_t i = 0; i < shown; i++)
+        wh_buffer_format(out, "%s%s", i ? ", " : "", json_string_value(json_array_get(names, i)));
+    if (shown < count)
+        wh_buffer_format(out, " and %s more", wh_number_count(count - shown).text);
+}
+
+void wh_put_finding(wh_buffer *out, const json_t *item) {
+    const json_t *alike = json_object_get(item, "alike");
+    wh_buffer_put(out, json_string_value(json_object_get(item, "reason")));
+    if (json_array_size(alike) == 0)
+        return;
+    wh_buffer_put(out, " Likewise ");
+    wh_put_names(out, alike, 2);
+    wh_buffer_put(out, ".");
+}
+
+void wh_page_finding(wh_page *page, const char *lead, const json_t *item) {
+    WH_LOCAL_BUFFER(text);
+    wh_put_finding(&text, item);
+    page->text.failed |= text.failed;
+    wh_page_paragraph(page, lead, wh_buffer_text(&text));
+}
+
 void wh_page_gap(wh_page *page) {
     if (page->text.length && !wh_text_ends_with(page->text.data, "\n\n"))
         wh_buffer_put(&page->text, "\n");
@@ -87,11 +112,7 @@ void wh_table_percent(wh_table *table, double share) {
 
 void wh_table_names(wh_table *table, const json_t *names, size_t most) {
     WH_LOCAL_BUFFER(text);
-    size_t count = json_array_size(names), shown = count > most + 1 ? most : count;
-    for (size_t i = 0; i < shown; i++)
-        wh_buffer_format(&text, "%s%s", i ? ", " : "", json_string_value(json_array_get(names, i)));
-    if (shown < count)
-        wh_buffer_format(&text, " and %s more", wh_number_count(count - shown).text);
+    wh_put_names(&text, names, most);
     table->pool.failed |= text.failed;
     wh_table_text(table, wh_buffer_text(&text));
 }

@@ -17,6 +17,9 @@ void wh_page_paragraph(wh_page *page, const char *lead, const char *text);
 void wh_page_say(wh_page *page, const char *format, ...) WH_PRINTF(2);
 /* Each string of the array as a paragraph. */
 void wh_page_sentences(wh_page *page, const char *lead, const json_t *sentences);
+/* An item's `reason`, and the metrics that are `alike`. */
+void wh_put_finding(wh_buffer *out, const json_t *item);
+void wh_page_finding(wh_page *page, const char *lead, const json_t *item);
 void wh_page_gap(wh_page *page);
 
 /* Cells are added row after row. A zeroed table is empty. */
@@ -34,6 +37,7 @@ void wh_table_format(wh_table *table, const char *format, ...) WH_PRINTF(2);
 /* Empty for NaN. */
 void wh_table_percent(wh_table *table, double share);
 /* "a, b and 3 more", from an array of strings. */
+void wh_put_names(wh_buffer *out, const json_t *names, size_t most);
 void wh_table_names(wh_table *table, const json_t *names, size_t most);
 void wh_table_value(wh_table *table, const json_t *value);
 /* The object's values for "a|b|c", as they are. */

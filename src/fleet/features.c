@@ -63,21 +63,6 @@ static bool is_in_set(const population *all, size_t channel, wh_metric_set set) 
     return set == WH_METRICS_USAGE || varying >= (set == WH_METRICS_UNION ? 1 : all->count);
 }
 
-/* The geometric mean of the entities' peaks, or of their means where all peaks are 0. */
-static double usual_size(const population *all, size_t channel) {
-    for (size_t statistic = WH_PEAK; statistic <= WH_MOVEMENT; statistic++) {
-        double logs = 0, nonzero = 0;
-        for (size_t i = 0, count = gather(all, channel, statistic); i < count; i++)
-            if (all->values[i] != 0) {
-                logs += log(fabs(all->values[i]));
-                nonzero++;
-            }
-        if (nonzero > 0)
-            return exp(logs / nonzero);
-    }
-    return 1;
-}
-
 /* False if the statistic is the same for all. */
 static bool fit(const population *all, wh_feature_scale scale, wh_feature *feature) {
     size_t count = gather(all, feature->channel, feature->statistic);
@@ -117,7 +102,7 @@ wh_status wh_features_fit(wh_pool *pool, const wh_profile *profile, const size_t
     for (size_t c = 0; c < channels; c++) {
         if (!is_in_set(&all, c, set))
             continue;
-        double offset = OFFSET_SHARE * usual_size(&all, c);
+        double offset = OFFSET_SHARE * wh_profile_usual_size(profile, entities, count, c);
         for (size_t statistic = first; statistic < profile->width; statistic++) {
             wh_feature *feature = &features->items[features->count];
             *feature = (wh_feature){.channel = c, .statistic = statistic, .offset = offset};

@@ -3,15 +3,6 @@
 
 enum { MOST_KEYS = 32, MOST_VALUES = 1000 };
 
-static wh_status list_keys(const wh_dataset *dataset, wh_names *keys) {
-    for (size_t e = 0; e < dataset->entity_count; e++)
-        for (size_t i = 0; i < dataset->entities[e].label_count; i++) {
-            uint32_t unused = 0;
-            WH_TRY(wh_names_add(keys, wh_slice_of(dataset->entities[e].labels[i].key), &unused));
-        }
-    return WH_OK;
-}
-
 /* Leaves the key NULL for a label with one value, or with so many that it tells nothing. */
 static wh_status match_label(wh_pool *pool, const wh_dataset *dataset, const wh_groups *groups,
                              const char *key, wh_label_match *match) {
@@ -50,7 +41,7 @@ static int compare_matches(const void *left, const void *right) {
 
 wh_status wh_groups_match_labels(wh_pool *pool, const wh_dataset *dataset, wh_groups *groups) {
     WH_LOCAL_NAMES(keys);
-    WH_TRY(list_keys(dataset, &keys));
+    WH_TRY(wh_dataset_label_keys(dataset, &keys));
     groups->labels = WH_NEW(pool, wh_label_match, MOST_KEYS);
     WH_TRY(wh_pool_status(pool));
     for (size_t i = 0; i < keys.texts.count && groups->label_count < MOST_KEYS; i++) {

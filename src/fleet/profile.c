@@ -124,3 +124,20 @@ size_t *wh_profile_present(wh_pool *pool, const wh_profile *profile, size_t *cou
     }
     return present;
 }
+
+double wh_profile_usual_size(const wh_profile *profile, const size_t *entities, size_t count,
+                             size_t channel) {
+    for (size_t statistic = WH_PEAK; statistic <= WH_MOVEMENT; statistic++) {
+        double logs = 0, nonzero = 0;
+        for (size_t i = 0; i < count; i++) {
+            double value = wh_profile_cell(profile, entities[i], channel)[statistic];
+            if (isfinite(value) && value != 0) {
+                logs += log(fabs(value));
+                nonzero++;
+            }
+        }
+        if (nonzero > 0)
+            return exp(logs / nonzero);
+    }
+    return 1;
+}

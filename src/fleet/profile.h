@@ -40,6 +40,10 @@ wh_status wh_profile_epochs(wh_run *run, wh_pool *pool, const wh_dataset *datase
 /* The entities that have any samples. */
 size_t *wh_profile_present(wh_pool *pool, const wh_profile *profile, size_t *count);
 
+/* The geometric mean of the entities' peaks, or of their means where all peaks are 0. */
+double wh_profile_usual_size(const wh_profile *profile, const size_t *entities, size_t count,
+                             size_t channel);
+
 static inline double *wh_profile_cell(const wh_profile *profile, size_t entity, size_t channel) {
     return profile->cells + (entity * profile->plan.channels.count + channel) * profile->width;
 }

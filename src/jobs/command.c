@@ -4,13 +4,10 @@
 #include "jobs/inputs.h"
 
 const wh_command *const wh_commands[] = {
-    &wh_report_command,    &wh_groups_command,
-    &wh_factors_command,   &wh_correlate_command,
-    &wh_dominant_command,  &wh_rules_command,
-    &wh_plan_command,      &wh_replay_command,
-    &wh_rightsize_command, &wh_inspect_command,
-    &wh_export_command,    &wh_import_command,
-    &wh_simulate_command,  NULL,
+    &wh_report_command,  &wh_groups_command,    &wh_outliers_command,  &wh_explain_command,
+    &wh_factors_command, &wh_correlate_command, &wh_dominant_command,  &wh_rules_command,
+    &wh_plan_command,    &wh_replay_command,    &wh_rightsize_command, &wh_inspect_command,
+    &wh_export_command,  &wh_import_command,    &wh_simulate_command,  NULL,
 };
 
 const wh_option wh_general_options[] = {
@@ -23,9 +20,16 @@ const wh_option wh_general_options[] = {
     {0},
 };
 
+static const wh_option finding_options[] = {
+    {"fail-on-findings", WH_FLAG, NULL, "Exit with status 3 if anything is found."},
+    {0},
+};
+
 void wh_command_tables(const wh_command *command, const wh_option *tables[WH_MOST_TABLES]) {
     for (const wh_option *const *own = command->options; *own; own++)
         *tables++ = *own;
+    if (command->finds)
+        *tables++ = finding_options;
     if (command->input != WH_READS_NOTHING) {
         *tables++ = wh_selecting_options;
         *tables++ = wh_reading_options;
@@ -116,5 +120,7 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
     json_auto_t *document = NULL;
     WH_TRY(wh_command_build(command, &job, &document));
     WH_TRY(wh_document_finish(job.run, &document));
+    if (job.findings)
+        *job.findings = wh_json_size(document, "findings");
     return present(command, &job, document);
 }

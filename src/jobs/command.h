@@ -5,7 +5,7 @@
 #include "document/page.h"
 #include "jobs/args.h"
 
-enum { WH_OWN_TABLES = 3, WH_MOST_TABLES = WH_OWN_TABLES + 4 };
+enum { WH_OWN_TABLES = 5, WH_MOST_TABLES = WH_OWN_TABLES + 5 };
 
 typedef enum { WH_AS_TABLE, WH_AS_JSON, WH_AS_CSV } wh_output_form;
 
@@ -14,7 +14,8 @@ typedef struct {
     const wh_args *args;
     const wh_dataset *dataset;
     const wh_dataset *all_kinds; /* Where `dataset` is cut to one kind of entity. */
-    bool in_report;
+    struct wh_shared *shared;    /* What the sections of a report work out only once; else NULL. */
+    size_t *findings;            /* If not NULL, it is told the document's count of them. */
     wh_output_form form;
     size_t width;
     wh_status (*write)(wh_run *run, const wh_buffer *text);
@@ -31,6 +32,7 @@ typedef struct {
     const char *name, *operands, *summary;
     wh_command_input input;
     const wh_option *options[WH_OWN_TABLES + 1]; /* Its own tables, and then NULL. */
+    bool finds; /* Its document counts `findings`, so it takes --fail-on-findings. */
     /* Refuses options that do not go together, before any input is read. May be NULL. */
     wh_status (*check)(wh_run *run, const wh_args *args);
 
@@ -45,7 +47,7 @@ typedef struct {
 extern const wh_command wh_report_command, wh_groups_command, wh_inspect_command, wh_export_command,
     wh_factors_command, wh_correlate_command, wh_dominant_command, wh_rules_command,
     wh_plan_command, wh_replay_command, wh_rightsize_command, wh_import_command,
-    wh_simulate_command;
+    wh_simulate_command, wh_outliers_command, wh_explain_command;
 
 /* Ends with NULL. */
 extern const wh_command *const wh_commands[];

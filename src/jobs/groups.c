@@ -1,6 +1,6 @@
 #include "document/groups.h"
-#include "jobs/command.h"
 #include "jobs/group_model.h"
+#include "jobs/shared.h"
 #include "store/store.h"
 
 static const wh_option options[] = {
@@ -100,7 +100,10 @@ static wh_status build(const wh_job *job, json_t **document) {
         WH_TRY(wh_group_model_load(job->run, &pool, saved, job->dataset, &model));
         chosen.model = &model;
     }
-    WH_TRY(wh_groups_find(job->run, &pool, job->dataset, &chosen, &groups));
+    WH_TRY(wh_groups_find(job->run, job->shared ? &job->shared->pool : &pool, job->dataset, &chosen,
+                          &groups));
+    if (job->shared)
+        job->shared->groups = groups;
     if (groups.clusters.count < chosen.k)
         WH_TRY(wh_warn(job->run, "-k asks for %zu groups, but only %zu of the entities differ.",
                        chosen.k, groups.clusters.count));

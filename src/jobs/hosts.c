@@ -159,7 +159,7 @@ wh_status wh_hosts_read(const wh_job *job, wh_pool *pool, const wh_resources *re
     if (current)
         WH_TRY(read_current(job, pool, current, hosts));
     for (size_t e = 0; !current && e < dataset->entity_count; e++)
-        hosts->current[e] = wh_entity_label(&dataset->entities[e], "host", dataset->span.to);
+        hosts->current[e] = wh_entity_label(&dataset->entities[e], WH_HOST_LABEL, dataset->span.to);
     return shape  ? read_shape(job->run, resources, shape, &hosts->shape)
            : list ? read_list(job->run, pool, resources, list, hosts)
                   : read_from_data(job, pool, resources, hosts);

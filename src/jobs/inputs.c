@@ -42,10 +42,9 @@ static wh_date_order date_order_of(const wh_args *args) {
                : WH_DATES_UNKNOWN;
 }
 
-/* Leaves `time` alone if the option was not given. */
-static wh_status read_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
-                           const char *option, wh_time *time) {
-    const char *text = wh_args_text(args, option);
+/* Leaves `time` alone if there is no text. */
+static wh_status parse_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                            const char *option, const char *text, wh_time *time) {
     int64_t back = 0;
     wh_stamp stamp;
     if (!text)
@@ -70,6 +69,32 @@ static wh_status read_time(wh_run *run, const wh_args *args, const wh_dataset *d
         wh_zone_instants(&dataset->zone, stamp.time, instants);
     *time = instants[0];
     return WH_OK;
+}
+
+static wh_status read_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                           const char *option, wh_time *time) {
+    return parse_time(run, args, dataset, option, wh_args_text(args, option), time);
+}
+
+wh_status wh_inputs_span(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                         const char *option, wh_span *span) {
+    WH_SCRATCH(scratch);
+    const char *text = wh_args_text(args, option), *dots = strstr(text, "..");
+    if (!dots)
+        return WH_MISUSE(run,
+                         "--%s takes a span, such as 2024-03-01T14:05..2024-03-01T14:30, "
+                         "2024-03-01T14:05..+25m or -1h.. for the last hour.",
+                         option);
+    const char *from = wh_pool_text(&scratch, text, (size_t)(dots - text)), *to = dots + 2;
+    int64_t length = 0;
+    WH_TRY(wh_pool_status(&scratch));
+    *span = WH_ALL_TIME;
+    WH_TRY(parse_time(run, args, dataset, option, *from ? from : NULL, &span->from));
+    if (*to == '+' && wh_duration_parse(wh_slice_of(to + 1), &length))
+        span->to = WH_MIN((*from ? span->from : dataset->span.from) + length, WH_TIME_MAX);
+    else
+        WH_TRY(parse_time(run, args, dataset, option, *to ? to : NULL, &span->to));
+    return span->from < span->to ? WH_OK : WH_MISUSE(run, "--%s ends before it starts.", option);
 }
 
 static wh_status apply_label_file(wh_run *run, const char *path, wh_dataset *dataset) {

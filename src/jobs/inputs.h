@@ -10,3 +10,7 @@ wh_status wh_inputs_open(wh_run *run, const wh_args *args, wh_strings paths, wh_
 /* The same for series that are already in a builder. */
 wh_status wh_inputs_finish(wh_run *run, const wh_args *args, wh_builder *builder,
                            wh_dataset *dataset);
+/* The span that the option was given: FROM..TO or FROM..+LENGTH, where either end may be left out.
+ */
+wh_status wh_inputs_span(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                         const char *option, wh_span *span);

@@ -37,7 +37,7 @@ static wh_status read_options(const wh_job *job, wh_pool *pool, wh_plan_options 
                                  .most_moves = wh_args_whole(args, "max-moves", UINT32_MAX),
                                  .risk = wh_args_real(args, "risk", WH_USUAL_RISK),
                                  .cautious = wh_args_has(args, "cautious"),
-                                 .with_curve = job->in_report || wh_args_has(args, "compare"),
+                                 .with_curve = job->shared || wh_args_has(args, "compare"),
                                  .with_comparison = wh_args_has(args, "compare")};
     WH_TRY(wh_pool_status(pool));
     const char *rules = wh_args_text(args, "rules");

@@ -3,11 +3,13 @@
 #include "document/groups.h"
 #include "document/html.h"
 #include "jobs/hosts.h"
+#include "jobs/shared.h"
 
 #include <sys/stat.h>
 
 #define DEFAULT_PATH "whorl-report.html"
-#define SECTION_NAMES "groups|plan|replay|rightsize|rules|factors|correlate|dominant"
+#define SECTION_NAMES                                                                              \
+    "groups|outliers|explain|plan|replay|rightsize|rules|factors|correlate|dominant"
 
 typedef struct {
     const wh_command *command;
@@ -19,6 +21,8 @@ typedef struct {
 /* The most useful first. */
 static const section sections[] = {
     {&wh_groups_command, 3, wh_groups_show_brief},
+    {&wh_outliers_command, 2, .only_if_possible = true},
+    {&wh_explain_command, 1, .only_if_possible = true},
     {&wh_plan_command, 2},
     {&wh_replay_command, 1, .only_if_possible = true},
     {&wh_rightsize_command, 1},
@@ -48,7 +52,7 @@ static wh_status check(wh_run *run, const wh_args *args) {
         !wh_text_ends_with(out, ".htm"))
         return WH_MISUSE(
             run, "--out would overwrite %s, which is not an HTML file. Choose another name.", out);
-    return WH_OK;
+    return wh_explain_command.check(run, args);
 }
 
 static bool is_wanted(const wh_args *args, const char *section_name) {
@@ -60,13 +64,18 @@ static bool is_wanted(const wh_args *args, const char *section_name) {
     return false;
 }
 
+static bool was_asked_for(const wh_args *args, const wh_command *command) {
+    for (const wh_option *option = *command->options; option->name; option++)
+        if (wh_args_has(args, option->name))
+            return true;
+    return wh_args_has(args, "only");
+}
+
 static wh_status add_section(const wh_job *job, const section *part, json_t **document,
                              json_t **findings) {
     json_t *built = NULL;
-    wh_job own = *job;
-    own.in_report = true;
-    wh_status status = wh_command_build(part->command, &own, &built);
-    if (status == WH_FAILED && part->only_if_possible && !wh_args_has(job->args, "only"))
+    wh_status status = wh_command_build(part->command, job, &built);
+    if (status == WH_FAILED && part->only_if_possible && !was_asked_for(job->args, part->command))
         return WH_OK;
     if (status == WH_FAILED)
         return wh_warn(job->run, "the report has no section on %s: %s", part->command->name,
@@ -95,6 +104,9 @@ static wh_status write_page(const wh_job *job, json_t **document) {
 static wh_status build(const wh_job *job, json_t **document) {
     json_t *data = NULL;
     json_auto_t *findings = json_array();
+    WH_AUTO(wh_shared_free) wh_shared shared = {0};
+    wh_job sharing = *job;
+    sharing.shared = &shared;
     WH_TRY(wh_command_build(&wh_inspect_command, job, &data));
     json_object_del(data, "entities");
     *document = wh_document_new("report", job->dataset);
@@ -102,7 +114,7 @@ static wh_status build(const wh_job *job, json_t **document) {
     wh_json_set(document, "zone", json_string(wh_zone_name(&job->dataset->zone)));
     for (size_t i = 0; i < WH_COUNT(sections); i++)
         if (is_wanted(job->args, sections[i].command->name))
-            WH_TRY(add_section(job, &sections[i], document, &findings));
+            WH_TRY(add_section(&sharing, &sections[i], document, &findings));
     wh_json_set(document, "summary", json_incref(findings));
     return write_page(job, document);
 }
@@ -127,7 +139,8 @@ const wh_command wh_report_command = {
     .operands = "INPUT...",
     .summary = "The main findings in the terminal, and all of them in one HTML file.",
     .input = WH_READS_ALL,
-    .options = {options, wh_host_options, wh_planning_options},
+    .options = {options, wh_host_options, wh_planning_options, wh_question_options,
+                wh_peer_options},
     .check = check,
     .build = build,
     .show = show,

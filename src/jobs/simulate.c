@@ -13,6 +13,7 @@ static const wh_option options[] = {
     {"out", WH_PATH, "PATH",
      "A new folder for CSV files, or a new store. The truth goes beside it."},
     {"preset", WH_CHOICE, WH_PRESET_NAMES, "Six kinds of server, one kind, or virtual desktops."},
+    {"plant", WH_CHOICE, WH_PLANT_NAMES, "A fault for outliers and explain to find."},
     {"entities", WH_WHOLE, "N", "How many machines.", .least = 1, .most = 1e6},
     {"metrics", WH_WHOLE, "N", "How many series each has.", .least = 1, .most = 5000},
     {"samples", WH_WHOLE, "N", "How many samples each series has.", .least = 1, .most = 1e7},
@@ -100,16 +101,17 @@ static wh_status write_data(wh_run *run, const wh_dataset *dataset, char *path) 
 
 static wh_status write_truth(wh_run *run, const char *path, const wh_truth *truth, size_t count) {
     WH_LOCAL_BUFFER(text);
-    wh_buffer_put(&text, "entity,group,rhythm,host\n");
+    wh_buffer_put(&text, "entity,group,rhythm,host,afflicted\n");
     for (size_t i = 0; i < count; i++)
-        wh_buffer_format(&text, "%s,%s,%s,%s\n", truth[i].entity, truth[i].group, truth[i].rhythm,
-                         truth[i].host);
+        wh_buffer_format(&text, "%s,%s,%s,%s,%s\n", truth[i].entity, truth[i].group,
+                         truth[i].rhythm, truth[i].host, truth[i].afflicted ? "yes" : "no");
     return wh_file_write(run, path, &text);
 }
 
 static wh_status build(const wh_job *job, json_t **document) {
     const wh_args *args = job->args;
     wh_simulation_options chosen = {.preset = (wh_preset)wh_args_whole(args, "preset", 0),
+                                    .plant = (wh_plant)wh_args_whole(args, "plant", 0),
                                     .entities = wh_args_whole(args, "entities", 0),
                                     .metrics = wh_args_whole(args, "metrics", 0),
                                     .samples = wh_args_whole(args, "samples", 0),

@@ -129,3 +129,11 @@ size_t *wh_order_descending(wh_pool *pool, const double *values, size_t count) {
         order[i] = pairs[i].position;
     return order;
 }
+
+static int compare_values(const void *left, const void *right) {
+    return WH_COMPARE(*(const double *)left, *(const double *)right);
+}
+
+void wh_sort_values(double *values, size_t count) {
+    WH_SORT(values, count, compare_values);
+}

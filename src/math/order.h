@@ -9,6 +9,7 @@ double wh_quantile(double *values, size_t count, double share);
 /* Several at once, which is faster when the shares rise. */
 void wh_quantiles(double *values, size_t count, const double *shares, size_t share_count,
                   double *out);
+void wh_sort_values(double *values, size_t count);
 /* Infinite, and the wrong way round, if there are none. */
 void wh_range(const double *values, size_t count, double *least, double *most);
 double wh_mean(const double *values, size_t count);

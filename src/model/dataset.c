@@ -77,6 +77,37 @@ wh_status wh_dataset_find_entity(wh_run *run, const wh_dataset *dataset, const c
     return not_found(run, "entity", &state);
 }
 
+wh_status wh_dataset_no_label(wh_run *run, const wh_dataset *dataset, const char *key) {
+    search state = {.wanted = key};
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        for (size_t i = 0; i < dataset->entities[e].label_count; i++)
+            consider(&state, dataset->entities[e].labels[i].key);
+    if (state.nearest)
+        return not_found(run, "label", &state);
+    return WH_FAIL(run, "the entities have no labels. Add \"%s\" with --labels or --name-pattern.",
+                   key);
+}
+
+wh_status wh_dataset_label_keys(const wh_dataset *dataset, wh_names *keys) {
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        for (size_t i = 0; i < dataset->entities[e].label_count; i++) {
+            uint32_t unused = 0;
+            WH_TRY(wh_names_add(keys, wh_slice_of(dataset->entities[e].labels[i].key), &unused));
+        }
+    return WH_OK;
+}
+
+wh_status wh_dataset_cut_span(wh_run *run, const wh_dataset *dataset, const char *what,
+                              wh_span *span) {
+    wh_span all = wh_dataset_covered(dataset);
+    *span = (wh_span){WH_MAX(span->from, all.from), WH_MIN(span->to, all.to)};
+    if (span->from < span->to)
+        return WH_OK;
+    return WH_FAIL(run,
+                   "%s lies outside the data, which runs from %s to %s. Check the span, and --tz.",
+                   what, wh_time_format(all.from).text, wh_time_format(all.to).text);
+}
+
 const char *wh_entity_label(const wh_entity *entity, const char *key, wh_time time) {
     const char *value = NULL;
     for (size_t i = 0; i < entity->label_count; i++) {

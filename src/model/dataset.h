@@ -64,6 +64,8 @@ void wh_dataset_free(wh_dataset *dataset);
 wh_status wh_dataset_own(wh_dataset *dataset, wh_source *source);
 /* The span as documents give it: up to the end of the last sample's step. */
 wh_span wh_dataset_covered(const wh_dataset *dataset);
+/* Says where an entity runs. */
+#define WH_HOST_LABEL "host"
 /* Made-up data carries this label. */
 #define WH_SIMULATED_LABEL "simulated"
 bool wh_dataset_is_simulated(const wh_dataset *dataset);
@@ -75,6 +77,13 @@ wh_status wh_dataset_find_metric(wh_run *run, const wh_dataset *dataset, const c
                                  size_t *metric);
 wh_status wh_dataset_find_entity(wh_run *run, const wh_dataset *dataset, const char *name,
                                  size_t *entity);
+wh_status wh_dataset_no_label(wh_run *run, const wh_dataset *dataset, const char *key);
+
+/* Adds every label's key. */
+wh_status wh_dataset_label_keys(const wh_dataset *dataset, wh_names *keys);
+/* Cuts a span to what the data covers, and fails, calling it `what`, if nothing is left. */
+wh_status wh_dataset_cut_span(wh_run *run, const wh_dataset *dataset, const char *what,
+                              wh_span *span);
 
 /* The value in force just before `time`, else the earliest; NULL if it never has the label. */
 const char *wh_entity_label(const wh_entity *entity, const char *key, wh_time time);

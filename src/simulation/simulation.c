@@ -19,7 +19,30 @@ typedef struct {
     const wh_workload *workload;
     wh_load load;
     double factor;
+    bool afflicted;
 } recipe;
+
+/* Crowding puts the VMs on pairs of hosts, one with 10 neighbours each and one with 3. */
+enum { ON_A_CROWDED_HOST = 11, ON_A_PAIR_OF_HOSTS = 15 };
+
+static double affliction(const generator *made, const recipe *series, size_t sample) {
+    static const double factors[][WH_LOADS] = {
+        [WH_PLANT_NOTHING] = {1, 1, 1, 1, 1, 1},
+        [WH_PLANT_MEMORY_PRESSURE] = {1, 3, 1, 1, 3, 1}, /* It pages in, too. */
+        [WH_PLANT_CROWDED_HOSTS] = {2.5, 1, 1, 1, 1, 1},
+        [WH_PLANT_RUNAWAY] = {1, 1, 20, 1, 1, 1}};
+    bool begun = made->options.plant != WH_PLANT_RUNAWAY || 4 * sample >= 3 * made->options.samples;
+    return series->afflicted && begun ? factors[made->options.plant][series->load] : 1;
+}
+
+static bool is_afflicted(wh_plant plant, const recipe *entity, const wh_workload *first,
+                         size_t place) {
+    if (plant == WH_PLANT_CROWDED_HOSTS)
+        return place % ON_A_PAIR_OF_HOSTS < ON_A_CROWDED_HOST;
+    if (plant == WH_PLANT_MEMORY_PRESSURE)
+        return entity->workload == first && entity->entity % 3 == 0;
+    return plant == WH_PLANT_RUNAWAY && entity->entity == 0;
+}
 
 static double size_of(const generator *made, const recipe *series) {
     wh_random machine = wh_random_stream(made->seed, "size", series->entity);
@@ -61,7 +84,7 @@ static void fill(const generator *made, const recipe *series, double *values) {
     for (size_t i = 0; i < count; i++) {
         wander = 0.8 * wander + 0.6 * noise(&shared);
         double value = size * (workload->base[load] + workload->swing[load] * rhythm[i]) *
-                       exp(spread * (wander + 0.3 * noise(&own)));
+                       affliction(made, series, i) * exp(spread * (wander + 0.3 * noise(&own)));
         values[i] = value < 1000 ? rint(value * 10) / 10 : rint(value);
     }
 }
@@ -153,20 +176,23 @@ static wh_status add_entity(wh_builder *builder, const generator *made, const se
     static const char *const owners[OWNERS] = {"finance", "research", "sales", "support"};
     wh_pool *pool = &builder->pool;
     const char *name = wh_pool_format(pool, "%s-%03zu", entity.workload->name, entity.entity + 1);
+    size_t host = made->options.plant == WH_PLANT_CROWDED_HOSTS
+                      ? place / ON_A_PAIR_OF_HOSTS * 2 + !entity.afflicted
+                      : place / PER_HOST;
     *truth = (wh_truth){name, entity.workload->name, wh_rhythm_name(entity.workload->rhythm),
-                        wh_pool_format(pool, "host-%02zu", place / PER_HOST + 1)};
+                        wh_pool_format(pool, "host-%02zu", host + 1), entity.afflicted};
     recipe *recipes = WH_NEW(pool, recipe, plans->count);
     WH_TRY(wh_pool_status(pool));
     wh_label labels[] = {{WH_SIMULATED_LABEL, "yes", START},
-                         {"host", truth->host, START},
+                         {WH_HOST_LABEL, truth->host, START},
                          {"owner", owners[place % OWNERS], START}};
     for (size_t i = 0; i < WH_COUNT(labels); i++)
         WH_TRY(WH_PUSH(&builder->labels, (wh_found_label){name, labels[i]}));
     wh_span span = {START, START + (int64_t)(made->options.samples - 1) * made->options.step + 1};
     for (size_t i = 0; i < plans->count; i++) {
         series_plan plan = plans->items[i];
-        recipes[i] =
-            (recipe){entity.entity, builder->series.count, entity.workload, plan.load, plan.factor};
+        recipes[i] = (recipe){entity.entity, builder->series.count, entity.workload,
+                              plan.load,     plan.factor,           entity.afflicted};
         plan.found.entity_id = plan.found.entity_name = name;
         plan.found.part = (wh_part){&made->source, {.pointer = &recipes[i]}, 1, span};
         WH_TRY(WH_PUSH(&builder->series, plan.found));
@@ -212,10 +238,11 @@ wh_status wh_simulate(wh_run *run, const wh_simulation_options *options, wh_data
     WH_TRY(wh_pool_status(&builder.pool));
     wh_random random = wh_random_stream(run->seed, "hosts", 0);
     wh_random_order(&random, places, count);
-    for (size_t i = 0; i < count; i++)
-        WH_TRY(add_entity(&builder, made, &plans,
-                          (recipe){.entity = i, .workload = workload_of(&preset, i, count)},
-                          places[i], &(*truth)[i]));
+    for (size_t i = 0; i < count; i++) {
+        recipe entity = {.entity = i, .workload = workload_of(&preset, i, count)};
+        entity.afflicted = is_afflicted(options->plant, &entity, preset.workloads, places[i]);
+        WH_TRY(add_entity(&builder, made, &plans, entity, places[i], &(*truth)[i]));
+    }
     WH_TRY(wh_builder_finish(run, &builder, dataset));
     dataset->step = made->options.step;
     return WH_OK;

@@ -6,9 +6,19 @@
 typedef enum { WH_PRESET_MIXED, WH_PRESET_UNIFORM, WH_PRESET_VIEW_PLANNER } wh_preset;
 #define WH_PRESET_NAMES "mixed|uniform|view-planner"
 
+/* Ionescu's two cases, and one machine that goes wrong. */
+typedef enum {
+    WH_PLANT_NOTHING,
+    WH_PLANT_MEMORY_PRESSURE,
+    WH_PLANT_CROWDED_HOSTS,
+    WH_PLANT_RUNAWAY
+} wh_plant;
+#define WH_PLANT_NAMES "nothing|memory-pressure|crowded-hosts|runaway"
+
 /* Zero takes the preset's own size. */
 typedef struct {
     wh_preset preset;
+    wh_plant plant;
     size_t entities, metrics, samples;
     int64_t step;
     double gaps; /* The share of samples lost to outages. */
@@ -16,6 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *entity, *group, *rhythm, *host;
+    bool afflicted; /* By what was planted. */
 } wh_truth;
 
 /* The truth has a row for each entity, and lasts as long as the dataset. */

@@ -54,6 +54,12 @@ TEST(arrays_become_groups) {
     assert_non_null(strstr(whorl_error(session), "CPU usage"));
     assert_int_equal(whorl_replay(session, dataset, NULL, &json), WHORL_FAILED);
     assert_non_null(strstr(whorl_error(session), "capacities"));
+    assert_ok(whorl_outliers(session, dataset, NULL, &json));
+    assert_non_null(strstr(json, "\"outliers\":["));
+    whorl_json_free(json);
+    assert_int_equal(whorl_explain(session, dataset, (const char *[]){"--kpi", "cpo", NULL}, &json),
+                     WHORL_FAILED);
+    assert_non_null(strstr(whorl_error(session), "The nearest is"));
     assert_int_equal(whorl_rightsize(session, dataset, NULL, &json), WHORL_FAILED);
     assert_non_null(strstr(whorl_error(session), "sizes cannot be judged"));
     assert_int_equal(whorl_rules(session, dataset, NULL, &json), WHORL_FAILED);

@@ -77,3 +77,16 @@ def test_the_terminal_gets_one_screen(whorl):
     whorl.simulate("s.whorl", "--entities", 40, "--samples", 600)
     lines = whorl.run("report", "s.whorl").stdout.splitlines()
     assert len(lines) <= 40 and max(map(len, lines)) <= 100 and lines[-1].endswith("whorl-report.html")
+
+
+def test_diagnoses_are_drawn(whorl, browser):
+    whorl.simulate("a.whorl", "--preset", "uniform", "--plant", "runaway", "--entities", 40, "--samples", 300)
+    open_report(whorl, browser, "a.whorl", "--only", "outliers,explain", "--during", "-7h..")
+    assert [label[:7] for label, _ in browser.execute_script(CHARTS, "#outliers")[0]["sets"]] == [
+        "web-001", "Peers, ", "Peers, "]
+    assert browser.execute_script(CHARTS, "#explain")[0]["sets"][0][0] == "web-001"
+    whorl.simulate("b.whorl", "--preset", "uniform", "--plant", "crowded-hosts", "--entities", 60, "--samples", 50)
+    open_report(whorl, browser, "b.whorl", "--only", "outliers,explain")
+    assert texts(browser, "#explain figcaption")[0] == "neighbours"
+    assert "splits on CPU" in texts(browser, "#outliers td")[0]
+    assert browser.execute_script(CHARTS, "#explain")[0]["sets"] == [["All", 12], ["Under the condition", 12]]

@@ -5,8 +5,11 @@
 #include "math/cluster_count.h"
 #include "math/comovement.h"
 #include "math/correlation.h"
+#include "math/distribution.h"
+#include "math/information.h"
 #include "math/linkage.h"
 #include "math/logistic.h"
+#include "math/modes.h"
 #include "math/order.h"
 #include "math/svd.h"
 
@@ -154,13 +157,46 @@ static json_t *linkage(void) {
     return ordered;
 }
 
+static json_t *silverman(void) {
+    wh_matrix samples = matrix("samples"), out = wh_matrix_new(&pool, samples.rows, 2);
+    size_t modes = wh_json_size(input, "modes");
+    for (size_t i = 0; i < samples.rows; i++) {
+        wh_mode_sample sample = {wh_row(samples, i), samples.columns,
+                                 wh_json_real(input, "least_share")};
+        wh_random random = wh_random_stream(0, "test", i);
+        wh_row(out, i)[0] = wh_critical_width(sample, modes);
+        wh_row(out, i)[1] = wh_silverman_test(sample, modes, wh_row(out, i)[0], 2000, &random);
+    }
+    return rows_of(out);
+}
+
+static json_t *information(void) {
+    wh_matrix table = matrix("table"), shares = matrix("shares");
+    return wh_json_numbers(
+        (double[]){wh_mutual_information(table), wh_log_odds_of_dependence(table, 1),
+                   wh_relative_entropy(wh_row(shares, 0), wh_row(shares, 1), shares.columns)},
+        3, 1);
+}
+
+static json_t *tails(void) {
+    wh_matrix cases = matrix("cases");
+    for (size_t i = 0; i < cases.rows; i++) {
+        double *row = wh_row(cases, i), x = row[0], first = row[1], second = row[2];
+        row[0] = wh_student_tails(x, second);
+        row[1] = wh_fisher_tail(x, first, second);
+        row[2] = wh_fisher_critical(0.001, first, second);
+    }
+    return rows_of(cases);
+}
+
 static const struct {
     const char *name;
     json_t *(*calculate)(void);
 } algorithms[] = {
-    {"quantiles", quantiles},       {"components", components}, {"kmeans", kmeans},
-    {"choose_k", choose_k},         {"agreement", agreement},   {"logistic", logistic},
-    {"correlations", correlations}, {"comovement", comovement}, {"linkage", linkage}};
+    {"quantiles", quantiles},       {"components", components},   {"kmeans", kmeans},
+    {"choose_k", choose_k},         {"agreement", agreement},     {"logistic", logistic},
+    {"correlations", correlations}, {"comovement", comovement},   {"linkage", linkage},
+    {"silverman", silverman},       {"information", information}, {"tails", tails}};
 
 int main(int count, char **words) {
     json_auto_t *output = NULL;

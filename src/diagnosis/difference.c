@@ -1,0 +1,119 @@
+#include "diagnosis/difference.h"
+
+#include "diagnosis/suspicion.h"
+#include "math/correlation.h"
+#include "math/distribution.h"
+#include "math/order.h"
+
+/* Healthy peers differ by about 15%. That belief counts for as much as four more peers, so a few
+ * that happen to agree closely do not make the next one look odd (after Smyth's moderated t). */
+#define USUAL_SPREAD 0.15
+#define USUAL_FREEDOM 4.0
+/* What an observation is worth once strays have been cut off by a noisy rule. */
+#define EFFICIENCY 0.6
+#define STRAY 3.0
+/* How far from its middle all but WH_MOST_STRAYS of a normal sample lie. */
+#define TAIL_DEVIATIONS 1.44
+enum { MANY_PEERS = 20 };
+
+static wh_norm norm_of(const wh_peers *peers, size_t channel, double *levels, size_t count) {
+    double *logs = levels + count;
+    wh_norm norm = {count, .middle = wh_quantile(levels, count, 0.5)};
+    double centre = wh_peers_log(peers, channel, norm.middle);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = fabs(wh_peers_log(peers, channel, levels[i]) - centre);
+    double reach = STRAY * fmax(1.4826 * wh_quantile(logs, count, 0.5), USUAL_SPREAD);
+    /* Real sets have long tails, whose members would otherwise all be outliers. */
+    double tail =
+        count > MANY_PEERS ? wh_quantile(logs, count, 1 - WH_MOST_STRAYS) / TAIL_DEVIATIONS : 0;
+    reach = fmax(reach, STRAY * tail);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        levels[kept] = levels[i];
+        logs[kept] = wh_peers_log(peers, channel, levels[i]);
+        kept += fabs(logs[kept] - centre) <= reach;
+    }
+    if (kept == 0)
+        return (wh_norm){0};
+    double variance = pow(wh_deviation(logs, kept), 2) * (double)kept / (double)WH_MAX(kept - 1, 1);
+    variance = fmax(variance, tail * tail);
+    double freedom = EFFICIENCY * (double)(kept - 1);
+    norm.centre = wh_mean(logs, kept);
+    norm.freedom = USUAL_FREEDOM + freedom;
+    norm.spread =
+        sqrt((USUAL_FREEDOM * USUAL_SPREAD * USUAL_SPREAD + freedom * variance) / norm.freedom);
+    norm.trimmed = kept > 2 * (size_t)MANY_PEERS;
+    norm.low = wh_quantile(levels, kept, norm.trimmed ? 0.1 : 0);
+    norm.high = wh_quantile(levels, kept, norm.trimmed ? 0.9 : 1);
+    norm.count = kept;
+    return norm;
+}
+
+void wh_norms_of(const wh_peers *peers, wh_entity_set members, size_t channel, double *scratch,
+                 wh_norm norms[WH_NORMS]) {
+    for (wh_statistic s = WH_MEDIAN; s <= WH_MEAN; s++)
+        norms[s] =
+            norm_of(peers, channel, scratch, wh_peers_levels(peers, members, channel, s, scratch));
+}
+
+/* NaN if the subjects or the peers lack the metric. */
+static double deviations_of(const wh_peers *peers, const wh_difference *item,
+                            wh_statistic statistic, const wh_norm *norm, double *scratch,
+                            double *value) {
+    size_t count = wh_peers_levels(peers, item->subjects, item->channel, statistic, scratch);
+    if (count == 0 || norm->count == 0)
+        return NAN;
+    *value = wh_quantile(scratch, count, 0.5);
+    /* A median of several varies as much as a mean of two thirds of them. */
+    return (wh_peers_log(peers, item->channel, *value) - norm->centre) / norm->spread /
+           sqrt(fmin(M_PI / 2 / (double)count, 1) + 1 / (double)norm->count);
+}
+
+void wh_difference_judge(const wh_peers *peers, const wh_norm norms[WH_NORMS], size_t tests,
+                         double *scratch, wh_difference *difference) {
+    size_t channel = difference->channel;
+    double value = NAN,
+           of_mean = deviations_of(peers, difference, WH_MEAN, &norms[WH_MEAN], scratch, &value);
+    difference->value = NAN;
+    difference->p = 1;
+    for (wh_statistic s = WH_MEDIAN; s <= WH_PEAK; s++) {
+        double deviations = deviations_of(peers, difference, s, &norms[s], scratch, &value);
+        /* Of a load that is on half of the time, the median can leap towards the mean for no
+         * reason. */
+        bool fragile = s == WH_MEDIAN && fabs(of_mean) < STRAY + 1 &&
+                       (value - norms[s].middle) * (value - norms[WH_MEAN].middle) < 0;
+        if (isnan(deviations) || fragile)
+            continue;
+        /* The median is easier to read, so the peak must be clearly the better witness. */
+        if (difference->finding ? fabs(deviations) < 1.5 * fabs(difference->deviations)
+                                : fabs(deviations) < fabs(difference->deviations))
+            continue;
+        difference->statistic = s;
+        difference->value = value;
+        difference->norm = norms[s];
+        difference->deviations = deviations;
+        difference->p = fabs(deviations) < 1 ? 1 : wh_student_tails(deviations, norms[s].freedom);
+        difference->finding =
+            wh_peers_gap_matters(peers, channel, value, norms[s].middle) &&
+            difference->p * (double)(WH_JUDGED_STATISTICS * tests) <= WH_FALSE_FINDINGS;
+    }
+}
+
+static int compare_differences(const void *left, const void *right) {
+    const wh_difference *a = left, *b = right;
+    if (a->finding != b->finding)
+        return b->finding - a->finding;
+    return a->score != b->score ? WH_COMPARE(b->score, a->score)
+                                : WH_COMPARE(a->channel, b->channel);
+}
+
+void wh_differences_rank(const wh_peers *peers, wh_axis axis, wh_difference *items, size_t count) {
+    WH_SORT(items, count, compare_differences);
+    for (wh_difference *item = items; item < items + count; item++)
+        for (const wh_difference *earlier = items; earlier < item && !item->lead; earlier++)
+            if (!earlier->lead && earlier->deviations * item->deviations > 0 &&
+                wh_one_finding(wh_peers_metric(peers, earlier->channel),
+                               wh_peers_metric(peers, item->channel),
+                               wh_pearson(earlier->own, item->own, axis.count)))
+                item->lead = earlier;
+}

@@ -1,0 +1,25 @@
+/* Which entities differ from their peers. */
+#pragma once
+
+#include "diagnosis/difference.h"
+#include "diagnosis/splits.h"
+
+typedef struct {
+    size_t entity;
+    bool guest;
+    double score;               /* Its largest difference, in its peers' deviations. */
+    wh_difference *differences; /* The likeliest cause first. */
+    size_t count;
+} wh_outlier;
+
+typedef struct {
+    wh_outlier *items; /* The most unusual first. */
+    size_t count;
+    size_t judged, tests;
+    double *scores; /* By entity, as an outlier's; NaN for one that was not judged. */
+    wh_axis axis;
+} wh_outliers;
+
+/* Where a set splits on a metric, its members are judged on it within their own mode. */
+wh_status wh_outliers_find(wh_run *run, wh_pool *pool, const wh_peers *peers,
+                           const wh_splits *splits, wh_outliers *out);

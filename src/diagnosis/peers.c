@@ -1,0 +1,178 @@
+#include "diagnosis/peers.h"
+
+#include "diagnosis/suspicion.h"
+#include "model/selection.h"
+
+/* A smaller group is taken for strays from the nearest, not for a kind of its own. */
+enum { FEWEST_IN_A_GROUP = 4 };
+#define OFFSET_SHARE 0.05
+/* Groups whose levels are within this, in logs, are alike in that metric. */
+#define ALIKE 0.25
+
+size_t wh_peers_levels(const wh_peers *peers, wh_entity_set entities, size_t channel,
+                       wh_statistic statistic, double *out) {
+    size_t count = 0;
+    for (size_t i = 0; i < entities.count; i++) {
+        out[count] = wh_profile_cell(peers->profile, entities.items[i], channel)[statistic];
+        count += isfinite(out[count]) != 0;
+    }
+    return count;
+}
+
+void wh_peers_take_logs(const wh_peers *peers, size_t channel, double *levels, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        levels[i] = wh_peers_log(peers, channel, levels[i]);
+}
+
+bool wh_peers_gap_matters(const wh_peers *peers, size_t channel, double a, double b) {
+    return fabs(wh_peers_log(peers, channel, a) - wh_peers_log(peers, channel, b)) >=
+               WH_LEAST_GAP &&
+           fabs(a - b) >= 2 * wh_negligible_amount(wh_peers_metric(peers, channel));
+}
+
+static void set_offsets(wh_peers *peers) {
+    const wh_groups *groups = peers->groups;
+    for (size_t c = 0; c < peers->profile->plan.channels.count; c++)
+        peers->offsets[c] =
+            fmax(OFFSET_SHARE *
+                     wh_profile_usual_size(peers->profile, groups->entities, groups->row_count, c),
+                 wh_negligible_amount(wh_peers_metric(peers, c)));
+}
+
+static bool are_one_kind(const wh_peers *peers, const wh_group *a, const wh_group *b) {
+    size_t compared = 0, differing = 0;
+    for (size_t c = 0; c < peers->profile->plan.channels.count; c++) {
+        double one = wh_peers_log(peers, c, a->traits[c].peak),
+               other = wh_peers_log(peers, c, b->traits[c].peak);
+        /* Lying unused in both is no likeness. */
+        compared += !(fabs(one) < M_LN2 && fabs(other) < M_LN2) && !(isnan(one) && isnan(other));
+        differing += (fabs(one - other) > ALIKE && fmax(fabs(one), fabs(other)) >= M_LN2) ||
+                     !isnan(one) != !isnan(other);
+    }
+    return 5 * differing <= 2 * compared;
+}
+
+/* Groups come largest first. Each joins the first of its kind, or, if small, visits the nearest. */
+static size_t home_of(const wh_peers *peers, size_t group, const size_t *homes, bool *guest) {
+    const wh_groups *groups = peers->groups;
+    wh_matrix centres = groups->clusters.centres;
+    size_t nearest = group;
+    double least = INFINITY;
+    for (size_t other = 0; other < group; other++) {
+        if (homes[other] != other)
+            continue;
+        if (are_one_kind(peers, &groups->groups[group], &groups->groups[other]))
+            return other;
+        double distance =
+            wh_squared_distance(wh_row(centres, group), wh_row(centres, other), centres.columns);
+        nearest = distance < least ? other : nearest;
+        least = fmin(distance, least);
+    }
+    *guest = group > 0 && groups->groups[group].size < FEWEST_IN_A_GROUP;
+    return *guest ? nearest : group;
+}
+
+static wh_status divide_by_group(wh_pool *pool, wh_peers *peers, bool *guests) {
+    const wh_groups *groups = peers->groups;
+    size_t count = peers->set_count = groups->clusters.count;
+    size_t *homes = WH_NEW(pool, size_t, count);
+    peers->sets = WH_NEW(pool, wh_peer_set, count);
+    WH_TRY(wh_pool_status(pool));
+    for (size_t g = 0; g < count; g++) {
+        bool guest = false;
+        homes[g] = home_of(peers, g, homes, &guest);
+        peers->sets[g].name = groups->groups[g].name;
+        if (homes[g] != g && !guest)
+            peers->sets[homes[g]].name =
+                wh_pool_format(pool, "%s, and groups like it", groups->groups[homes[g]].name);
+        for (size_t i = 0; i < groups->groups[g].size; i++) {
+            size_t entity = groups->entities[groups->groups[g].members[i]];
+            peers->set_of[entity] = homes[g];
+            guests[entity] = guest;
+        }
+    }
+    return wh_pool_status(pool);
+}
+
+static wh_status divide_by_label(wh_run *run, wh_pool *pool, wh_peers *peers) {
+    WH_LOCAL_NAMES(values);
+    for (size_t row = 0; row < peers->groups->row_count; row++) {
+        size_t entity = peers->groups->entities[row];
+        const char *value = wh_entity_label(&peers->dataset->entities[entity], peers->label,
+                                            peers->dataset->span.to);
+        uint32_t number = 0;
+        if (!value)
+            continue;
+        WH_TRY(wh_names_add(&values, wh_slice_of(value), &number));
+        peers->set_of[entity] = number;
+    }
+    if (values.texts.count == 0)
+        return wh_dataset_no_label(run, peers->dataset, peers->label);
+    peers->set_count = values.texts.count;
+    peers->sets = WH_NEW(pool, wh_peer_set, peers->set_count);
+    for (size_t s = 0; peers->sets && s < peers->set_count; s++)
+        peers->sets[s].name =
+            wh_pool_format(pool, "%s=%s", peers->label, values.texts.items[s].data);
+    return wh_pool_status(pool);
+}
+
+static wh_status fill_sets(wh_pool *pool, wh_peers *peers, const bool *guests) {
+    size_t entities = peers->dataset->entity_count;
+    for (size_t e = 0; e < entities; e++)
+        if (peers->set_of[e] != WH_NO_LABEL) {
+            wh_peer_set *set = &peers->sets[peers->set_of[e]];
+            (guests[e] ? &set->guests : &set->members)->count++;
+        }
+    for (wh_peer_set *set = peers->sets; set < peers->sets + peers->set_count; set++) {
+        set->members = (wh_entity_set){WH_NEW(pool, size_t, set->members.count), 0};
+        set->guests = (wh_entity_set){WH_NEW(pool, size_t, set->guests.count), 0};
+    }
+    WH_TRY(wh_pool_status(pool));
+    for (size_t e = 0; e < entities; e++)
+        if (peers->set_of[e] != WH_NO_LABEL) {
+            wh_peer_set *set = &peers->sets[peers->set_of[e]];
+            wh_entity_set *list = guests[e] ? &set->guests : &set->members;
+            list->items[list->count++] = e;
+        }
+    return WH_OK;
+}
+
+wh_status wh_peers_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                        const wh_groups *groups, const char *label, wh_peers *out) {
+    WH_SCRATCH(scratch);
+    bool *guests = WH_NEW(&scratch, bool, dataset->entity_count);
+    *out = (wh_peers){dataset,
+                      groups,
+                      &groups->profile,
+                      WH_NEW(pool, double, groups->profile.plan.channels.count),
+                      label,
+                      .set_of = WH_NEW(pool, size_t, dataset->entity_count)};
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_pool_status(pool));
+    set_offsets(out);
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        out->set_of[e] = WH_NO_LABEL;
+    WH_TRY(label ? divide_by_label(run, pool, out) : divide_by_group(pool, out, guests));
+    return fill_sets(pool, out, guests);
+}
+
+wh_status wh_entities_matching(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                               const char *pattern, wh_entity_set *out) {
+    const char *equals = strchr(pattern, '=');
+    const char *key = equals ? wh_pool_text(pool, pattern, (size_t)(equals - pattern)) : NULL;
+    *out = (wh_entity_set){WH_NEW(pool, size_t, dataset->entity_count), 0};
+    WH_TRY(wh_pool_status(pool));
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        const wh_entity *entity = &dataset->entities[e];
+        const char *value = key ? wh_entity_label(entity, key, dataset->span.to) : NULL;
+        if (wh_glob_matches(pattern, entity->name) || wh_glob_matches(pattern, entity->id) ||
+            (value && wh_glob_matches(equals + 1, value)))
+            out->items[out->count++] = e;
+    }
+    if (out->count)
+        return WH_OK;
+    if (key)
+        return WH_FAIL(run, "no entity has the label %s. `whorl inspect -o json` lists the labels.",
+                       pattern);
+    return wh_dataset_find_entity(run, dataset, pattern, &out->items[out->count++]);
+}

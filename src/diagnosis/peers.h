@@ -1,0 +1,58 @@
+/* Who is compared with whom, and on what scale. */
+#pragma once
+
+#include "fleet/groups.h"
+
+enum { WH_FEWEST_PEERS = 2 };
+/* In logs: about 20%. */
+#define WH_LEAST_GAP 0.18
+/* More peers than this share are a mode or a tail of their set, and not its outliers. */
+#define WH_MOST_STRAYS 0.15
+
+typedef struct {
+    size_t *items;
+    size_t count;
+} wh_entity_set;
+
+typedef struct {
+    const char *name;
+    wh_entity_set members;
+    wh_entity_set guests; /* Judged against the members, for want of a group of their own. */
+} wh_peer_set;
+
+typedef struct {
+    const wh_dataset *dataset;
+    const wh_groups *groups;
+    const wh_profile *profile;
+    double *offsets;   /* By channel. */
+    const char *label; /* That peers share, or NULL if they are groups. */
+    wh_peer_set *sets;
+    size_t set_count;
+    size_t *set_of; /* By entity; WH_NO_LABEL if it has no peers. */
+} wh_peers;
+
+/* Groups that differ in few of their metrics are one set: one kind of machine, split. */
+wh_status wh_peers_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                        const wh_groups *groups, const char *label, wh_peers *out);
+
+/* The entities whose name matches the glob, or that have the label KEY=GLOB. Fails if none has. */
+wh_status wh_entities_matching(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                               const char *pattern, wh_entity_set *out);
+
+static inline const wh_metric *wh_peers_metric(const wh_peers *peers, size_t channel) {
+    return &peers->dataset->metrics[peers->profile->plan.channels.items[channel].metric];
+}
+
+/* Levels are compared as logs, so that a difference is a ratio. The offset mutes tiny amounts. */
+static inline double wh_peers_log(const wh_peers *peers, size_t channel, double value) {
+    return copysign(log1p(fabs(value) / peers->offsets[channel]), value);
+}
+
+/* Whether two levels are far enough apart for anyone to care, however sure the difference is. */
+bool wh_peers_gap_matters(const wh_peers *peers, size_t channel, double a, double b);
+
+/* The entities' levels in their own unit, leaving out those that have none. Returns how many. */
+size_t wh_peers_levels(const wh_peers *peers, wh_entity_set entities, size_t channel,
+                       wh_statistic statistic, double *out);
+/* Turns those into logs. */
+void wh_peers_take_logs(const wh_peers *peers, size_t channel, double *levels, size_t count);

@@ -1,0 +1,27 @@
+/* Why some entities differ from others: Ionescu's spread metrics, and the groups without them. */
+#pragma once
+
+#include "diagnosis/difference.h"
+
+typedef struct {
+    size_t groups_before, groups_after;
+    bool apart_before, apart_after; /* The subjects and their peers cluster apart. */
+    /* The adjusted Rand index of the groups before and after, with those two taken as one. */
+    double others_kept;
+} wh_regrouping;
+
+typedef struct {
+    wh_entity_set subjects, others;
+    const char *others_name; /* Of their set, if whorl chose them. */
+    bool borrowed;           /* The subjects are all of their own set, so this is the nearest. */
+    double threshold;
+    wh_difference *differences; /* Findings, and then the rest, each by score. */
+    size_t count;
+    double *spreads; /* S(m), by channel. */
+    wh_axis axis;
+    bool regrouped;
+    wh_regrouping regrouping;
+} wh_contrast;
+
+/* `out` comes with its subjects and threshold, and with others unless they are to be the peers. */
+wh_status wh_contrast_find(wh_run *run, wh_pool *pool, const wh_peers *peers, wh_contrast *out);

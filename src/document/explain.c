@@ -1,0 +1,77 @@
+#include "document/explain.h"
+
+enum { UNSURE_SHOWN = 3 };
+
+json_t *wh_explain_document(const wh_dataset *dataset, const char *question, json_t *summary,
+                            size_t findings, json_t *suspects) {
+    json_t *document = wh_document_new("explain", dataset);
+    wh_json_set(&document, "question", json_string(question));
+    wh_json_set(&document, "summary", summary);
+    wh_json_set(&document, "findings", wh_json_count(findings));
+    wh_json_set(&document, "suspects", suspects);
+    return document;
+}
+
+static bool is_shown(const json_t *suspect, bool findings) {
+    return json_is_true(json_object_get(suspect, "finding")) == findings &&
+           !*wh_json_text(suspect, "same_as");
+}
+
+static void add_measures(wh_table *table, const char *question, const json_t *suspect) {
+    if (strcmp(question, "during") == 0) {
+        wh_table_text(table, wh_number_rounded(wh_json_real(suspect, "score"), 2).text);
+        wh_table_values(table, suspect, "entity");
+    } else if (strcmp(question, "subject") == 0) {
+        wh_table_format(table, "%.2f", wh_json_real(suspect, "spread"));
+    } else {
+        wh_table_format(table, "%.2f", wh_json_real(suspect, "score"));
+        wh_table_format(table, "%.2f", wh_json_real(suspect, "kl_distance"));
+        wh_table_percent(table, wh_json_real(suspect, "posterior"));
+    }
+}
+
+static void show_suspects(wh_page *page, const json_t *document, bool findings) {
+    const char *question = wh_json_text(document, "question");
+    wh_table table = {0};
+    size_t shown = 0;
+    WH_JSON_EACH(suspect, json_object_get(document, "suspects")) {
+        WH_LOCAL_BUFFER(text);
+        if (!is_shown(suspect, findings) || (!findings && shown == UNSURE_SHOWN))
+            continue;
+        if (shown++ == 0) {
+            wh_table_columns(&table, strcmp(question, "during") == 0    ? ">Score|Entity"
+                                     : strcmp(question, "subject") == 0 ? ">Spread"
+                                                                        : ">Bits|>KL|>Matters");
+            wh_table_columns(&table, findings ? "Finding" : "The nearest to a finding");
+        }
+        add_measures(&table, question, suspect);
+        wh_put_finding(&text, suspect);
+        table.pool.failed |= text.failed;
+        wh_table_text(&table, wh_buffer_text(&text));
+    }
+    if (shown)
+        wh_page_gap(page);
+    wh_page_table(page, &table);
+}
+
+void wh_explain_show(wh_page *page, const json_t *document) {
+    wh_page_sentences(page, "", json_object_get(document, "summary"));
+    show_suspects(page, document, wh_json_size(document, "findings") > 0);
+    if (wh_json_size(document, "proposals") < 2)
+        return;
+    wh_page_gap(page);
+    wh_page_say(page, "Other metrics to try with --kpi:");
+    WH_JSON_EACH(split, json_object_get(document, "proposals")) {
+        if (split_index > 0 && split_index <= UNSURE_SHOWN)
+            wh_page_finding(page, "- ", split);
+    }
+}
+
+void wh_explain_csv(wh_page *page, const json_t *document) {
+    wh_table table = {0};
+    wh_table_columns(&table, "entity|metric|>score|finding|same_as|reason");
+    WH_JSON_EACH(suspect, json_object_get(document, "suspects")) {
+        wh_table_values(&table, suspect, "entity|metric|score|finding|same_as|reason");
+    }
+    wh_page_table(page, &table);
+}

@@ -1,0 +1,22 @@
+/* The three answers of `explain`, each in a file of its own, and what they share. */
+#pragma once
+
+#include "diagnosis/drivers.h"
+#include "diagnosis/incident.h"
+#include "diagnosis/splits.h"
+#include "diagnosis/subject.h"
+#include "document/json.h"
+#include "document/page.h"
+
+json_t *wh_incident_document(const wh_dataset *dataset, const wh_incident *incident, size_t top);
+json_t *wh_contrast_document(const wh_peers *peers, const wh_contrast *contrast, size_t top);
+json_t *wh_drivers_document(const wh_dataset *dataset, const wh_drivers *drivers, size_t top);
+/* `drivers` are those of the first split, or NULL if there is none. */
+json_t *wh_proposals_document(const wh_peers *peers, const wh_splits *splits,
+                              const wh_drivers *drivers, size_t top);
+
+/* It takes over the summary and the suspects. */
+json_t *wh_explain_document(const wh_dataset *dataset, const char *question, json_t *summary,
+                            size_t findings, json_t *suspects);
+void wh_explain_show(wh_page *page, const json_t *document);
+void wh_explain_csv(wh_page *page, const json_t *document);

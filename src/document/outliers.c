@@ -1,0 +1,151 @@
+#include "document/outliers.h"
+
+#include "document/difference.h"
+
+enum { MOST_CHARTED = 12, OUTLIERS_SHOWN = 10, METRICS_SHOWN = 3, SPLITS_SHOWN = 5 };
+
+static json_t *outlier_item(const wh_peers *peers, const wh_outliers *found, size_t index) {
+    const wh_outlier *outlier = &found->items[index];
+    json_t *metrics = json_array();
+    for (size_t i = 0; i < outlier->count; i++)
+        wh_json_push(&metrics,
+                     wh_json_difference(peers, outlier->differences, outlier->count, i,
+                                        index < MOST_CHARTED && i == 0 ? &found->axis : NULL));
+    return json_pack("{s:s, s:f, s:s, s:b, s:o}", "entity",
+                     peers->dataset->entities[outlier->entity].title, "score", outlier->score,
+                     "peers", peers->sets[peers->set_of[outlier->entity]].name, "nearest_group",
+                     outlier->guest, "metrics", metrics);
+}
+
+static json_t *say_outliers(const wh_dataset *dataset, const wh_outliers *found,
+                            const json_t *first) {
+    const char *noun = wh_dataset_noun(dataset);
+    if (found->count == 0)
+        return json_sprintf("None of the %s %ss differs from its peers by more than chance.",
+                            wh_number_count(found->judged).text, noun);
+    return json_sprintf(
+        "%s of the %s %ss %s peers. %s %s: %s", wh_number_count(found->count).text,
+        wh_number_count(found->judged).text, noun,
+        found->count == 1 ? "differs from its" : "differ from their",
+        found->count == 1 ? "It is" : "The oddest is", wh_json_text(first, "entity"),
+        wh_json_text(json_array_get(json_object_get(first, "metrics"), 0), "reason"));
+}
+
+static json_t *say_limits(const wh_peers *peers, const wh_splits *splits,
+                          const wh_outliers *found) {
+    WH_LOCAL_BUFFER(text);
+    size_t left = peers->dataset->entity_count - found->judged;
+    if (peers->label)
+        wh_buffer_format(&text, "Peers share the label \"%s\".", peers->label);
+    else
+        wh_buffer_put(&text,
+                      "Peers are the groups that whorl finds; --peers names a label instead.");
+    wh_buffer_format(&text, " The %s tests made are allowed for.",
+                     wh_number_count(WH_JUDGED_STATISTICS * found->tests + splits->tests).text);
+    if (left)
+        wh_buffer_format(&text, " %s had too few peers to be judged.", wh_number_count(left).text);
+    if (splits->tests == 0)
+        wh_buffer_format(&text, " No set has the %d peers needed to test for a split.",
+                         WH_FEWEST_TO_SPLIT);
+    return wh_json_buffer(&text);
+}
+
+json_t *wh_outliers_document(const wh_peers *peers, const wh_splits *splits,
+                             const wh_outliers *found) {
+    const wh_dataset *dataset = peers->dataset;
+    json_t *items = json_array(), *split_items = wh_json_splits(peers, splits);
+    json_t *summary = json_array(), *scores = json_object();
+    for (size_t i = 0; i < found->count; i++)
+        wh_json_push(&items, outlier_item(peers, found, i));
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        wh_json_set(&scores, dataset->entities[e].title, wh_json_number(found->scores[e]));
+    wh_json_push(&summary, say_outliers(dataset, found, json_array_get(items, 0)));
+    if (splits->count)
+        wh_json_push(&summary, json_string(wh_json_text(json_array_get(split_items, 0), "reason")));
+    json_t *document = wh_document_new("outliers", dataset);
+    wh_json_set(&document, "summary", summary);
+    wh_json_set(&document, "basis_text", say_limits(peers, splits, found));
+    wh_json_set(&document, "findings", wh_json_count(found->count + json_array_size(split_items)));
+    wh_json_set(&document, "outliers", items);
+    wh_json_set(&document, "splits", split_items);
+    wh_json_set(&document, "scores", scores);
+    return document;
+}
+
+static void show_outlier(wh_page *page, const json_t *outlier) {
+    size_t shown = 0;
+    wh_page_gap(page);
+    wh_page_say(page, "%s, %s \"%s\"", wh_json_text(outlier, "entity"),
+                json_is_true(json_object_get(outlier, "nearest_group"))
+                    ? "against the nearest group,"
+                    : "among",
+                wh_json_text(outlier, "peers"));
+    WH_JSON_EACH(metric, json_object_get(outlier, "metrics")) {
+        if (!*wh_json_text(metric, "same_as") && shown++ < METRICS_SHOWN)
+            wh_page_finding(page, "  - ", metric);
+    }
+    if (shown > METRICS_SHOWN)
+        wh_page_paragraph(page, "  - ", "And more: explain --subject gives them all.");
+}
+
+static void show_split(wh_page *page, const json_t *split) {
+    wh_table table = {0};
+    wh_page_gap(page);
+    wh_page_finding(page, "", split);
+    wh_page_say(page, "Silverman's test: p = %.2g, at a critical width of %.2g in logs.",
+                wh_json_real(split, "p_value"), wh_json_real(split, "critical_width"));
+    wh_table_columns(&table, ">Mode|>Size|Who");
+    WH_JSON_EACH(mode, json_object_get(split, "modes")) {
+        wh_table_format(&table, "%zu", mode_index + 1);
+        wh_table_format(&table, "%zu", wh_json_size(mode, "entities"));
+        wh_table_names(&table, json_object_get(mode, "entities"), 6);
+    }
+    wh_page_table(page, &table);
+}
+
+void wh_outliers_show(wh_page *page, const json_t *document) {
+    wh_page_say(page, "%s",
+                json_string_value(json_array_get(json_object_get(document, "summary"), 0)));
+    WH_JSON_EACH(outlier, json_object_get(document, "outliers")) {
+        if (outlier_index < OUTLIERS_SHOWN)
+            show_outlier(page, outlier);
+    }
+    WH_JSON_EACH(split, json_object_get(document, "splits")) {
+        if (split_index < SPLITS_SHOWN)
+            show_split(page, split);
+    }
+    wh_page_gap(page);
+    bool cut = wh_json_size(document, "outliers") > OUTLIERS_SHOWN ||
+               wh_json_size(document, "splits") > SPLITS_SHOWN;
+    wh_page_say(page, "%s%s", cut ? "These are the first; -o csv lists all. " : "",
+                wh_json_text(document, "basis_text"));
+}
+
+void wh_outliers_csv(wh_page *page, const json_t *document) {
+    wh_table table = {0};
+    wh_table_columns(
+        &table,
+        "entity|peers|finding|metric|unit|>value|>peers_low|>peers_high|>p_value|since|reason");
+    WH_JSON_EACH(outlier, json_object_get(document, "outliers")) {
+        WH_JSON_EACH(metric, json_object_get(outlier, "metrics")) {
+            wh_table_values(&table, outlier, "entity|peers");
+            wh_table_text(&table, "outlier");
+            wh_table_values(&table, metric, "metric|unit|value");
+            wh_table_values(&table, json_object_get(metric, "peers"), "low|high");
+            wh_table_values(&table, metric, "p_value|since|reason");
+        }
+    }
+    WH_JSON_EACH(split, json_object_get(document, "splits")) {
+        WH_JSON_EACH(mode, json_object_get(split, "modes")) {
+            WH_JSON_EACH(entity, json_object_get(mode, "entities")) {
+                wh_table_value(&table, entity);
+                wh_table_values(&table, split, "peers");
+                wh_table_format(&table, "mode %zu", mode_index + 1);
+                wh_table_values(&table, split, "metric|unit|value");
+                wh_table_values(&table, mode, "low|high");
+                wh_table_values(&table, split, "p_value|since|reason");
+            }
+        }
+    }
+    wh_page_table(page, &table);
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "diagnosis/outliers.h"
+#include "document/json.h"
+#include "document/page.h"
+
+json_t *wh_outliers_document(const wh_peers *peers, const wh_splits *splits,
+                             const wh_outliers *found);
+void wh_outliers_show(wh_page *page, const json_t *document);
+void wh_outliers_csv(wh_page *page, const json_t *document);

@@ -1,0 +1,85 @@
+import { BAND, MUTED, colourOf, drawBars, drawLines, frame } from './charts.js';
+import { element, inDisplayUnit, note, number, section, someOf, stepLabels, titleWithUnit } from './dom.js';
+import { plainTable, searchableTable } from './table.js';
+
+const FINDINGS_CHARTED = 6;
+const QUESTIONS = { during: 'What changed', subject: 'Why they differ', kpi: 'What goes with it' };
+
+/** @type {(finding: Finding) => string} */
+function findingText(finding) {
+  return finding.alike.length ? `${finding.reason} Likewise ${someOf(finding.alike, 2)}.` : finding.reason;
+}
+
+/**
+ * A series, over its peers' band if it has one.
+ * @type {(name: string, trace: Trace, zone: string) => HTMLElement}
+ */
+export function traceChart(name, trace, zone) {
+  /** @type {(values: (number | null)[]) => (number | null)[]} */
+  const shown = (values) => values.map((value) => inDisplayUnit(trace, value));
+  /** @type {Line[]} */
+  const lines = [{ label: name, values: shown(trace.values), colour: colourOf(3) }];
+  if (trace.low && trace.high) {
+    lines.push({ label: 'Peers, 90th percentile', values: shown(trace.high), colour: BAND, fillsTo: 2 },
+      { label: 'Peers, 10th percentile', values: shown(trace.low), colour: BAND });
+  }
+  const days = trace.steps.seconds * trace.steps.count > 2 * 86400;
+  const labels = stepLabels(trace.steps, zone, { ...(days ? { day: 'numeric', month: 'short' } : {}), hour: '2-digit', minute: '2-digit' });
+  return drawLines(frame(`${trace.metric} of ${name}${trace.low ? ", over its peers' band" : ''}`, 'low'), labels, lines, { y: titleWithUnit(trace), ticks: 3 });
+}
+
+/** @type {(title: string, finding: Finding, chart: HTMLElement) => HTMLElement} */
+function findingFigure(title, finding, chart) {
+  return element('figure', {}, element('figcaption', {}, title), chart, note(findingText(finding)));
+}
+
+/** @type {(splits: Split[]) => Content[]} */
+function splitTable(splits) {
+  return [element('h3', {}, 'Peers that split'), plainTable([
+    { title: 'Finding', value: findingText },
+    { title: 'Who, lowest first', value: (split) => split.modes.map((mode) => someOf(mode.entities, 3)).join(' | ') },
+    { title: 'p', value: (split) => split.p_value, numeric: true },
+  ], splits)];
+}
+
+/** @type {(found: OutliersDocument, zone: string) => HTMLElement} */
+export function outliersSection(found, zone) {
+  const figures = found.outliers.slice(0, FINDINGS_CHARTED).flatMap(({ entity, metrics: [first] }) => (
+    first.chart ? [findingFigure(entity, first, traceChart(entity, first.chart, zone))] : []));
+  return section('outliers', 'The odd ones out', element('p', {}, found.summary[0]),
+    note(`${found.basis_text}${figures.length ? ' The grey band holds 80% of the peers.' : ''}`),
+    element('div', { class: 'pair' }, ...figures),
+    found.outliers.length > 1 ? searchableTable([
+      { title: 'Name', value: (row) => row.entity },
+      { title: 'Peers', value: (row) => row.peers },
+      { title: 'Deviations', value: (row) => row.score, numeric: true },
+      { title: 'Why', value: (row) => row.metrics.filter((metric) => !metric.same_as).slice(0, 3).map(findingText).join(' ') },
+    ], found.outliers) : null,
+    ...(found.splits.length ? splitTable(found.splits) : []));
+}
+
+/** @type {(kpi: Kpi, overall: number[], conditional: number[]) => HTMLElement} */
+function conditionalChart(kpi, overall, conditional) {
+  const labels = overall.map((_, bin) => number(inDisplayUnit(kpi, kpi.first_edge + (bin + 0.5) * kpi.bin_width)));
+  return drawBars(frame(`How ${kpi.metric} is spread, overall and under the condition`, 'low'), labels, [
+    { label: 'All', values: overall.map((share) => 100 * share), colour: MUTED },
+    { label: 'Under the condition', values: conditional.map((share) => 100 * share), colour: colourOf(1) },
+  ], titleWithUnit(kpi));
+}
+
+/** @type {(found: ExplainDocument, zone: string) => HTMLElement} */
+export function explainSection(found, zone) {
+  const findings = found.suspects.filter((suspect) => suspect.finding && !suspect.same_as);
+  const figures = findings.slice(0, FINDINGS_CHARTED).flatMap((suspect) => {
+    const chart = suspect.chart ? traceChart(suspect.entity || 'Subject', suspect.chart, zone)
+      : found.kpi && suspect.overall && suspect.conditional && conditionalChart(found.kpi, suspect.overall, suspect.conditional);
+    return chart ? [findingFigure(suspect.entity || suspect.metric, suspect, chart)] : [];
+  });
+  const title = found.kpi ? `What goes with ${found.kpi.metric}` : QUESTIONS[found.question];
+  return section('explain', title, element('p', {}, found.summary[0]), note(found.summary.slice(1).join(' ')),
+    element('div', { class: 'pair' }, ...figures),
+    findings.length > figures.length ? plainTable([
+      { title: 'Also', value: (row) => row.entity || row.metric },
+      { title: 'Finding', value: findingText },
+    ], findings.slice(figures.length)) : null);
+}
