@@ -171,4 +171,4 @@ if __name__ == "__main__":
         trial = Trial(arguments.whorl, arguments.data, Path(scratch))
         for name in arguments.names or checks:
             for title, figure in checks[name](trial).items():
-                print(f"{name:15}{title:36}{figure:.3g}", flush=True)
+                print(f"{name:17}{title:36}{figure:.3g}", flush=True)

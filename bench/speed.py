@@ -8,6 +8,7 @@ import solvers
 from timing import compare, measure
 
 PEER = [sys.executable, Path(__file__).with_name("peer.py")]
+BEHAVIOUR_PEER = [sys.executable, Path(__file__).with_name("peer_behaviour.py")]
 
 
 def inspect(whorl: Path, data: Path) -> None:
@@ -23,6 +24,36 @@ def outliers(whorl: Path, data: Path) -> None:
     compare("outliers, against whorl's groups", [whorl, "outliers", *words], [whorl, "groups", *words])
 
 
+def growth(whorl: Path, command: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        stores = [Path(folder, f"{samples}.whorl") for samples in (400000, 40000)]
+        for store in stores:
+            measure([whorl, "simulate", "--out", store, "--entities", 2, "--samples", store.stem, "--step", "1m"])
+        large, small = (min(measure([whorl, command, store, "-q", "-o", "csv"]).seconds for _ in range(5))
+                        for store in stores)
+    print(f"{command}: 10 times the samples take {large / small:.1f} times as long")
+
+
+def phases(whorl: Path, data: Path) -> None:
+    path = data / "servers/omi-1.csv"
+    compare("phases", [whorl, "phases", path, "-m", "m01", "-q", "-o", "json"], [*BEHAVIOUR_PEER, "phases", path])
+    growth(whorl, "phases")
+
+
+def anomalies(whorl: Path, data: Path) -> None:
+    path = data / "servers/machine-1-2.csv"
+    compare("anomalies", [whorl, "anomalies", path, "-q", "-o", "json"], [*BEHAVIOUR_PEER, "anomalies", path])
+    growth(whorl, "anomalies")
+
+
+def identify(whorl: Path, data: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        own, peer = (["--library", Path(folder, name)] for name in ("jobs.whorl", "jobs.pickle"))
+        for words in (["learn", data / "jobs/train", "--workloads", data / "jobs/workloads.csv"],
+                      ["identify", data / "jobs/test"]):
+            compare(str(words[0]), [whorl, *words, *own, "-q", "-o", "json"], [*BEHAVIOUR_PEER, *words, *peer])
+
+
 def plan(whorl: Path, data: Path) -> None:
     words = "-q", "-o", "json", "--host-shape", "cpu=92.8GHz,memory=256GiB", "--memory", "usage"
     compare("plan", [whorl, "plan", data / "fleet", *words], [*PEER, "plan", data / "fleet"])
@@ -35,7 +66,8 @@ def plan(whorl: Path, data: Path) -> None:
 
 if __name__ == "__main__":
     benchmarks = {"inspect": inspect, "groups": groups, "factors": solvers.factors, "correlate": solvers.correlate,
-                  "plan": plan, "outliers": outliers}
+                  "plan": plan, "outliers": outliers, "phases": phases, "anomalies": anomalies,
+                  "identify": identify}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("whorl", type=Path)
     parser.add_argument("data", type=Path)

@@ -7,7 +7,8 @@
         libsqlite3-dev libzstd-dev libarchive-dev zlib1g-dev libjansson-dev libjs-chart.js tzdata)
     TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck eslint
         node-typescript flake8 mypy python3-pytest python3-pytest-xdist python3-numpy python3-scipy
-        python3-sklearn python3-selenium chromium chromium-driver zstd xz-utils man-db openssl)
+        python3-sklearn python3-statsmodels python3-selenium chromium chromium-driver zstd xz-utils
+        man-db openssl)
 }
 
 install_packages() {

@@ -11,21 +11,21 @@ function findingText(finding) {
 }
 
 /**
- * A series, over its peers' band if it has one.
- * @type {(name: string, trace: Trace, zone: string) => HTMLElement}
+ * A series, over its band if it has one.
+ * @type {(name: string, trace: Trace, zone: string, band?: string) => HTMLElement}
  */
-export function traceChart(name, trace, zone) {
+export function traceChart(name, trace, zone, band = 'Peers') {
   /** @type {(values: (number | null)[]) => (number | null)[]} */
   const shown = (values) => values.map((value) => inDisplayUnit(trace, value));
   /** @type {Line[]} */
   const lines = [{ label: name, values: shown(trace.values), colour: colourOf(3) }];
   if (trace.low && trace.high) {
-    lines.push({ label: 'Peers, 90th percentile', values: shown(trace.high), colour: BAND, fillsTo: 2 },
-      { label: 'Peers, 10th percentile', values: shown(trace.low), colour: BAND });
+    lines.push({ label: `${band}, high`, values: shown(trace.high), colour: BAND, fillsTo: 2 },
+      { label: `${band}, low`, values: shown(trace.low), colour: BAND });
   }
   const days = trace.steps.seconds * trace.steps.count > 2 * 86400;
   const labels = stepLabels(trace.steps, zone, { ...(days ? { day: 'numeric', month: 'short' } : {}), hour: '2-digit', minute: '2-digit' });
-  return drawLines(frame(`${trace.metric} of ${name}${trace.low ? ", over its peers' band" : ''}`, 'low'), labels, lines, { y: titleWithUnit(trace), ticks: 3 });
+  return drawLines(frame(`${trace.metric} of ${name}${trace.low ? `, over a band: ${band}` : ''}`, 'low'), labels, lines, { y: titleWithUnit(trace), ticks: 3 });
 }
 
 /** @type {(title: string, finding: Finding, chart: HTMLElement) => HTMLElement} */

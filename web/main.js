@@ -1,3 +1,4 @@
+import { anomaliesSection, identifySection, phasesSection } from './behaviour.js';
 import { styleCharts } from './charts.js';
 import { correlateSection } from './correlate.js';
 import { dataSection } from './data.js';
@@ -16,6 +17,9 @@ function reportPage(report) {
     ...groups.lead,
     ...(report.outliers ? [outliersSection(report.outliers, report.zone)] : []),
     ...(report.explain ? [explainSection(report.explain, report.zone)] : []),
+    ...(report.anomalies ? [anomaliesSection(report.anomalies, report.zone)] : []),
+    ...(report.phases ? [phasesSection(report.phases, report.anomalies ? report.anomalies.anomalies : [], report.zone)] : []),
+    ...(report.identify ? [identifySection(report.identify)] : []),
     ...(report.plan ? [planSection(report.plan)] : []),
     ...(report.replay ? [replaySection(report.replay)] : []),
     ...(report.rightsize ? [rightsizeSection(report.rightsize)] : []),

@@ -111,6 +111,15 @@ interface Suspect extends Finding {
 interface Kpi extends Metric { first_edge: number; bin_width: number }
 interface ExplainDocument { question: 'during' | 'subject' | 'kpi'; summary: string[]; suspects: Suspect[]; kpi?: Kpi }
 
+interface Stretch { entity: string; start: string; end: string }
+interface Anomaly extends Stretch { kind: string; severity: string; score: number; reason: string; chart?: Trace }
+interface AnomaliesDocument { summary: string[]; anomalies: Anomaly[] }
+interface Segment extends Stretch { phase: number; name: string }
+interface Phase { phase: number; name: string; count: number; share: number; usual_seconds: number | null; period_seconds: number | null; use_text: string }
+interface Life { entity: string; phases: Phase[]; now: { reason: string } }
+interface PhasesDocument { span: { from: string; to: string }; summary: string[]; entities: Life[]; segments: Segment[] }
+interface IdentifyDocument { summary: string[]; matches: { entity: string; workload: string | null; confidence: number | null; reason: string }[] }
+
 interface InspectDocument {
   summary: string[];
   metrics: { name: string; unit: string; role: string; samples: number; missing: number; range: string }[];
@@ -126,6 +135,9 @@ interface ReportDocument {
   groups?: GroupsDocument;
   outliers?: OutliersDocument;
   explain?: ExplainDocument;
+  anomalies?: AnomaliesDocument;
+  phases?: PhasesDocument;
+  identify?: IdentifyDocument;
   plan?: PlanDocument;
   replay?: ReplayDocument;
   rightsize?: RightsizeDocument;

@@ -89,6 +89,15 @@ whorl_status whorl_outliers(whorl_session *session, const whorl_dataset *dataset
                             const char *const *flags, char **json);
 whorl_status whorl_explain(whorl_session *session, const whorl_dataset *dataset,
                            const char *const *flags, char **json);
+whorl_status whorl_phases(whorl_session *session, const whorl_dataset *dataset,
+                          const char *const *flags, char **json);
+whorl_status whorl_anomalies(whorl_session *session, const whorl_dataset *dataset,
+                             const char *const *flags, char **json);
+/* With no dataset, it lists the library. */
+whorl_status whorl_learn(whorl_session *session, const whorl_dataset *dataset,
+                         const char *const *flags, char **json);
+whorl_status whorl_identify(whorl_session *session, const whorl_dataset *dataset,
+                            const char *const *flags, char **json);
 void whorl_json_free(char *json);
 
 #ifdef __cplusplus

@@ -8,12 +8,13 @@ static wh_status write_document(wh_run *run, const wh_command *command,
                                 wh_buffer *text) {
     WH_AUTO(wh_args_free) wh_args args = {0};
     json_auto_t *document = NULL;
-    if (!dataset)
+    static const wh_dataset none;
+    if (!dataset && !command->input_is_optional)
         return WH_MISUSE(run, "there is no dataset.");
     WH_TRY(wh_session_parse(run, command->options, flags, &args));
     if (command->check)
         WH_TRY(command->check(run, &args));
-    wh_job job = {.run = run, .args = &args, .dataset = &dataset->dataset};
+    wh_job job = {.run = run, .args = &args, .dataset = dataset ? &dataset->dataset : &none};
     WH_TRY(wh_command_build(command, &job, &document));
     WH_TRY(wh_document_finish(run, &document));
     return wh_json_write(text, document, false);
@@ -84,6 +85,26 @@ whorl_status whorl_outliers(whorl_session *session, const whorl_dataset *dataset
 whorl_status whorl_explain(whorl_session *session, const whorl_dataset *dataset,
                            const char *const *flags, char **json) {
     return analyse(&wh_explain_command, session, dataset, flags, json);
+}
+
+whorl_status whorl_phases(whorl_session *session, const whorl_dataset *dataset,
+                          const char *const *flags, char **json) {
+    return analyse(&wh_phases_command, session, dataset, flags, json);
+}
+
+whorl_status whorl_anomalies(whorl_session *session, const whorl_dataset *dataset,
+                             const char *const *flags, char **json) {
+    return analyse(&wh_anomalies_command, session, dataset, flags, json);
+}
+
+whorl_status whorl_learn(whorl_session *session, const whorl_dataset *dataset,
+                         const char *const *flags, char **json) {
+    return analyse(&wh_learn_command, session, dataset, flags, json);
+}
+
+whorl_status whorl_identify(whorl_session *session, const whorl_dataset *dataset,
+                            const char *const *flags, char **json) {
+    return analyse(&wh_identify_command, session, dataset, flags, json);
 }
 
 void whorl_json_free(char *json) {

@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 #include "math/correlation.h"
 #include "math/information.h"
 #include "math/order.h"

@@ -1,6 +1,6 @@
 #include "diagnosis/incident.h"
 
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 #include "math/correlation.h"
 #include "math/order.h"
 

@@ -1,6 +1,6 @@
 #include "diagnosis/outliers.h"
 
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 
 typedef struct {
     const wh_peers *peers;

@@ -1,6 +1,6 @@
 #include "diagnosis/peers.h"
 
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 #include "model/selection.h"
 
 /* A smaller group is taken for strays from the nearest, not for a kind of its own. */

@@ -1,7 +1,7 @@
 #include "diagnosis/splits.h"
 
 #include "base/parallel.h"
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 #include "math/order.h"
 
 enum { FEWEST_IN_A_MODE = 4, MOST_TESTED = 300, FEWEST_ROUNDS = 500, MOST_ROUNDS = 20000 };

@@ -1,6 +1,6 @@
 #include "diagnosis/subject.h"
 
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 #include "math/order.h"
 
 typedef enum { NEITHER, SUBJECT, OTHER } side;

@@ -68,10 +68,6 @@ void wh_explain_show(wh_page *page, const json_t *document) {
 }
 
 void wh_explain_csv(wh_page *page, const json_t *document) {
-    wh_table table = {0};
-    wh_table_columns(&table, "entity|metric|>score|finding|same_as|reason");
-    WH_JSON_EACH(suspect, json_object_get(document, "suspects")) {
-        wh_table_values(&table, suspect, "entity|metric|score|finding|same_as|reason");
-    }
-    wh_page_table(page, &table);
+    wh_page_rows(page, "entity|metric|>score|finding|same_as|reason",
+                 json_object_get(document, "suspects"));
 }

@@ -72,8 +72,9 @@ json_t *wh_json_labels(const wh_dataset *dataset, const wh_entity *entity) {
 
 json_t *wh_document_new(const char *command, const wh_dataset *dataset) {
     return json_pack("{s:s++, s:o, s:b}", "schema", "whorl.", command, ".v1", "span",
-                     wh_json_span(wh_dataset_covered(dataset)), "simulated",
-                     wh_dataset_is_simulated(dataset));
+                     dataset->entity_count ? wh_json_span(wh_dataset_covered(dataset))
+                                           : json_null(),
+                     "simulated", wh_dataset_is_simulated(dataset));
 }
 
 wh_status wh_document_finish(wh_run *run, json_t **document) {
@@ -94,6 +95,11 @@ wh_status wh_json_write(wh_buffer *out, const json_t *value, bool indented) {
     size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS) |
                    (indented ? JSON_INDENT(1) : JSON_COMPACT);
     return json_dump_callback(value, append, out, flags) ? WH_NO_MEMORY : wh_buffer_status(out);
+}
+
+wh_status wh_json_write_exactly(wh_buffer *out, const json_t *value) {
+    return json_dump_callback(value, append, out, JSON_COMPACT) ? WH_NO_MEMORY
+                                                                : wh_buffer_status(out);
 }
 
 const char *wh_json_text(const json_t *object, const char *key) {

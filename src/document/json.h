@@ -29,6 +29,9 @@ json_t *wh_document_new(const char *command, const wh_dataset *dataset);
 wh_status wh_document_finish(wh_run *run, json_t **document);
 wh_status wh_json_write(wh_buffer *out, const json_t *value, bool indented);
 
+/* With every digit, for a model that is to be read back. */
+wh_status wh_json_write_exactly(wh_buffer *out, const json_t *value);
+
 /* "" and NaN where there is none. */
 const char *wh_json_text(const json_t *object, const char *key);
 double wh_json_real(const json_t *object, const char *key);

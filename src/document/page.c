@@ -197,3 +197,13 @@ void wh_page_table(wh_page *page, wh_table *table) {
     wh_list_free(&table->numeric);
     wh_pool_free(&table->pool);
 }
+
+void wh_page_rows(wh_page *page, const char *titles, const json_t *items) {
+    wh_table table = {0};
+    wh_table_columns(&table, titles);
+    for (size_t i = 0; i < json_array_size(items) && !table.pool.failed; i++)
+        for (size_t column = 0; column < table.numeric.count; column++)
+            wh_table_value(&table,
+                           json_object_get(json_array_get(items, i), table.cells.items[column]));
+    wh_page_table(page, &table);
+}

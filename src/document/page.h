@@ -45,4 +45,7 @@ void wh_table_values(wh_table *table, const json_t *object, const char *keys);
 /* Writes the table, and empties it. On a terminal a last column of text wraps. */
 void wh_page_table(wh_page *page, wh_table *table);
 
+/* A table of an array's objects, whose keys are the titles. */
+void wh_page_rows(wh_page *page, const char *titles, const json_t *items);
+
 void wh_csv_put_text(wh_buffer *out, const char *text);

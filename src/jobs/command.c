@@ -2,9 +2,11 @@
 
 #include "base/parallel.h"
 #include "jobs/inputs.h"
+#include "store/store.h"
 
 const wh_command *const wh_commands[] = {
     &wh_report_command,  &wh_groups_command,    &wh_outliers_command,  &wh_explain_command,
+    &wh_phases_command,  &wh_anomalies_command, &wh_learn_command,     &wh_identify_command,
     &wh_factors_command, &wh_correlate_command, &wh_dominant_command,  &wh_rules_command,
     &wh_plan_command,    &wh_replay_command,    &wh_rightsize_command, &wh_inspect_command,
     &wh_export_command,  &wh_import_command,    &wh_simulate_command,  NULL,
@@ -63,6 +65,13 @@ wh_status wh_command_build(const wh_command *command, const wh_job *job, json_t 
     return *document ? WH_OK : WH_NO_MEMORY;
 }
 
+wh_status wh_check_store_option(wh_run *run, const wh_args *args, const char *name) {
+    const char *path = wh_args_text(args, name);
+    if (path && !wh_text_ends_with(path, WH_STORE_SUFFIX) && !wh_is_store(path))
+        return WH_MISUSE(run, "--%s takes a store, whose name ends in " WH_STORE_SUFFIX ".", name);
+    return WH_OK;
+}
+
 void wh_show_summary(wh_page *page, const json_t *document) {
     wh_table table = {0};
     if (!page->csv) {
@@ -109,7 +118,7 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
     wh_strings paths = {args->operands.items, args->operands.count};
     if (command->input == WH_READS_INTO_FIRST && paths.count)
         paths = (wh_strings){paths.items + 1, paths.count - 1};
-    if (command->input != WH_READS_NOTHING)
+    if (command->input != WH_READS_NOTHING && (paths.count || !command->input_is_optional))
         WH_TRY(wh_inputs_open(job.run, args, paths, &dataset));
     else if (paths.count)
         return WH_MISUSE(job.run, "%s reads no input, but was given \"%s\".", command->name,

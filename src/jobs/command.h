@@ -5,7 +5,7 @@
 #include "document/page.h"
 #include "jobs/args.h"
 
-enum { WH_OWN_TABLES = 5, WH_MOST_TABLES = WH_OWN_TABLES + 5 };
+enum { WH_OWN_TABLES = 6, WH_MOST_TABLES = WH_OWN_TABLES + 5 };
 
 typedef enum { WH_AS_TABLE, WH_AS_JSON, WH_AS_CSV } wh_output_form;
 
@@ -31,6 +31,7 @@ typedef enum {
 typedef struct {
     const char *name, *operands, *summary;
     wh_command_input input;
+    bool input_is_optional;                      /* Without any, its dataset is empty. */
     const wh_option *options[WH_OWN_TABLES + 1]; /* Its own tables, and then NULL. */
     bool finds; /* Its document counts `findings`, so it takes --fail-on-findings. */
     /* Refuses options that do not go together, before any input is read. May be NULL. */
@@ -47,7 +48,8 @@ typedef struct {
 extern const wh_command wh_report_command, wh_groups_command, wh_inspect_command, wh_export_command,
     wh_factors_command, wh_correlate_command, wh_dominant_command, wh_rules_command,
     wh_plan_command, wh_replay_command, wh_rightsize_command, wh_import_command,
-    wh_simulate_command, wh_outliers_command, wh_explain_command;
+    wh_simulate_command, wh_outliers_command, wh_explain_command, wh_phases_command,
+    wh_anomalies_command, wh_learn_command, wh_identify_command;
 
 /* Ends with NULL. */
 extern const wh_command *const wh_commands[];
@@ -62,6 +64,8 @@ wh_status wh_command_build(const wh_command *command, const wh_job *job, json_t 
 /* Opens the inputs, runs the command and writes its answer. `job` needs no dataset or form. */
 wh_status wh_command_run(const wh_command *command, wh_job job);
 
+/* Refuses an option that would make a store under a name that does not say so. */
+wh_status wh_check_store_option(wh_run *run, const wh_args *args, const char *name);
 /* For a command whose document has only a `summary` to show. */
 void wh_show_summary(wh_page *page, const json_t *document);
 

@@ -17,24 +17,28 @@ const wh_option wh_question_options[] = {
     {0},
 };
 
-static wh_status check(wh_run *run, const wh_args *args) {
+wh_status wh_check_question(wh_run *run, const wh_args *args) {
     bool during = wh_args_has(args, "during"), kpi = wh_args_has(args, "kpi");
     if (during && (kpi || wh_args_has(args, "subject")))
         return WH_MISUSE(
             run, "--during goes with neither --subject nor --kpi. Narrow it with -e and -m.");
-    if (wh_args_has(args, "baseline") && !during)
-        return WH_MISUSE(run, "--baseline needs --during.");
+
     if ((wh_args_has(args, "against") || wh_args_has(args, "threshold")) &&
         (kpi || !wh_args_has(args, "subject")))
         return WH_MISUSE(run, "--against and --threshold need --subject, without --kpi.");
     return WH_OK;
 }
 
+static wh_status check(wh_run *run, const wh_args *args) {
+    if (wh_args_has(args, "baseline") && !wh_args_has(args, "during"))
+        return WH_MISUSE(run, "--baseline needs --during.");
+    return wh_check_question(run, args);
+}
+
 static wh_status explain_span(const wh_job *job, wh_pool *pool, size_t top, json_t **document) {
     wh_span during, baseline;
     wh_incident incident;
     bool chosen = wh_args_has(job->args, "baseline");
-    /* A host's trouble may be behind that of its guests, so every kind takes part. */
     const wh_dataset *dataset = job->dataset;
     WH_TRY(wh_inputs_span(job->run, job->args, dataset, "during", &during));
     if (chosen)
@@ -94,6 +98,7 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_AUTO(wh_dataset_free) wh_dataset view = {0};
     wh_shared *shared = job->shared ? job->shared : &own;
     size_t top = wh_args_whole(job->args, "top", DEFAULT_TOP);
+    /* A host's trouble may be behind that of its guests, so here every kind takes part. */
     if (wh_args_has(job->args, "during"))
         return explain_span(job, &own.pool, top, document);
     wh_job narrowed = *job;

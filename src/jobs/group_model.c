@@ -3,8 +3,6 @@
 #include "document/json.h"
 #include "store/models.h"
 
-#include <stdlib.h>
-
 #define MODEL_NAME "groups"
 enum { MODEL_VERSION = 1 };
 
@@ -35,12 +33,9 @@ wh_status wh_group_model_save(wh_run *run, const char *store, const wh_dataset *
         json_pack("{s:i, s:o, s:o, s:o}", "scale", (int)model->features.scale, "percentiles",
                   wh_json_numbers(model->plan.percentiles, model->plan.percentile_count, 1),
                   "features", features, "groups", groups);
-    char *text = json_dumps(saved, JSON_COMPACT); /* With every digit. */
-    wh_status status = text
-                           ? wh_model_save(run, store, MODEL_NAME, MODEL_VERSION, wh_slice_of(text))
-                           : WH_NO_MEMORY;
-    free(text);
-    return status;
+    WH_LOCAL_BUFFER(text);
+    WH_TRY(wh_json_write_exactly(&text, saved));
+    return wh_model_save(run, store, MODEL_NAME, MODEL_VERSION, (wh_slice){text.data, text.length});
 }
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "document/groups.h"
 #include "jobs/group_model.h"
 #include "jobs/shared.h"
-#include "store/store.h"
 
 static const wh_option options[] = {
     {"groups", WH_WHOLE, "N", "How many groups. Default: chosen from the data.", 'k', .least = 1,
@@ -67,9 +66,7 @@ static wh_status read_options(wh_run *run, const wh_args *args, wh_groups_option
 }
 
 static wh_status check(wh_run *run, const wh_args *args) {
-    const char *save = wh_args_text(args, "save");
-    if (save && !wh_text_ends_with(save, WH_STORE_SUFFIX) && !wh_is_store(save))
-        return WH_MISUSE(run, "--save takes a store, whose name ends in " WH_STORE_SUFFIX ".");
+    WH_TRY(wh_check_store_option(run, args, "save"));
     for (const wh_option *option = options; wh_args_has(args, "model") && option->name; option++)
         if (wh_args_has(args, option->name) &&
             !wh_slice_is(wh_slice_of(option->name), "model|epoch|against"))

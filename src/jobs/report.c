@@ -9,7 +9,8 @@
 
 #define DEFAULT_PATH "whorl-report.html"
 #define SECTION_NAMES                                                                              \
-    "groups|outliers|explain|plan|replay|rightsize|rules|factors|correlate|dominant"
+    "groups|outliers|explain|anomalies|phases|identify|plan|replay|rightsize|rules|factors|"       \
+    "correlate|dominant"
 
 typedef struct {
     const wh_command *command;
@@ -23,6 +24,9 @@ static const section sections[] = {
     {&wh_groups_command, 3, wh_groups_show_brief},
     {&wh_outliers_command, 2, .only_if_possible = true},
     {&wh_explain_command, 1, .only_if_possible = true},
+    {&wh_anomalies_command, 1, .only_if_possible = true},
+    {&wh_phases_command, 0},
+    {&wh_identify_command, 1, .only_if_possible = true},
     {&wh_plan_command, 2},
     {&wh_replay_command, 1, .only_if_possible = true},
     {&wh_rightsize_command, 1},
@@ -52,7 +56,7 @@ static wh_status check(wh_run *run, const wh_args *args) {
         !wh_text_ends_with(out, ".htm"))
         return WH_MISUSE(
             run, "--out would overwrite %s, which is not an HTML file. Choose another name.", out);
-    return wh_explain_command.check(run, args);
+    return wh_check_question(run, args);
 }
 
 static bool is_wanted(const wh_args *args, const char *section_name) {
@@ -139,8 +143,8 @@ const wh_command wh_report_command = {
     .operands = "INPUT...",
     .summary = "The main findings in the terminal, and all of them in one HTML file.",
     .input = WH_READS_ALL,
-    .options = {options, wh_host_options, wh_planning_options, wh_question_options,
-                wh_peer_options},
+    .options = {options, wh_host_options, wh_planning_options, wh_question_options, wh_peer_options,
+                wh_naming_options},
     .check = check,
     .build = build,
     .show = show,

@@ -10,9 +10,13 @@ typedef struct wh_shared {
     wh_groups groups;
     wh_peers peers;
     wh_splits splits;
+    const size_t *by_anomaly; /* The entities, the one with the worst first; or NULL. */
 } wh_shared;
 
-extern const wh_option wh_peer_options[], wh_question_options[];
+extern const wh_option wh_peer_options[], wh_question_options[], wh_naming_options[];
+
+/* Refuses those that do not go together. */
+wh_status wh_check_question(wh_run *run, const wh_args *args);
 
 /* Each works out what is not there yet. */
 wh_status wh_shared_peers(const wh_job *job, wh_shared *shared);

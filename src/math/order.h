@@ -17,3 +17,8 @@ double wh_mean(const double *values, size_t count);
 double wh_deviation(const double *values, size_t count);
 /* The positions of the values, largest first; of equal ones, the earliest. NULL without memory. */
 size_t *wh_order_descending(wh_pool *pool, const double *values, size_t count);
+
+static inline float wh_median_of_five(float a, float b, float c, float d, float e) {
+    float low = WH_MAX(WH_MIN(a, b), WH_MIN(c, d)), high = WH_MIN(WH_MAX(a, b), WH_MAX(c, d));
+    return WH_MAX(WH_MIN(low, high), WH_MIN(WH_MAX(low, high), e));
+}

@@ -60,6 +60,17 @@ TEST(arrays_become_groups) {
     assert_int_equal(whorl_explain(session, dataset, (const char *[]){"--kpi", "cpo", NULL}, &json),
                      WHORL_FAILED);
     assert_non_null(strstr(whorl_error(session), "The nearest is"));
+    assert_ok(whorl_phases(session, dataset, NULL, &json));
+    assert_non_null(strstr(json, "\"segments\":[{"));
+    whorl_json_free(json);
+    assert_int_equal(
+        whorl_anomalies(session, dataset, (const char *[]){"--baseline", "..+1s", NULL}, &json),
+        WHORL_FAILED);
+    assert_non_null(strstr(whorl_error(session), "too short"));
+    assert_int_equal(
+        whorl_learn(session, NULL, (const char *[]){"--library", "/no/such.whorl", NULL}, &json),
+        WHORL_FAILED);
+    assert_int_equal(whorl_identify(session, dataset, NULL, &json), WHORL_USAGE);
     assert_int_equal(whorl_rightsize(session, dataset, NULL, &json), WHORL_FAILED);
     assert_non_null(strstr(whorl_error(session), "sizes cannot be judged"));
     assert_int_equal(whorl_rules(session, dataset, NULL, &json), WHORL_FAILED);

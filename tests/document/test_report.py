@@ -90,3 +90,13 @@ def test_diagnoses_are_drawn(whorl, browser):
     assert texts(browser, "#explain figcaption")[0] == "neighbours"
     assert "splits on CPU" in texts(browser, "#outliers td")[0]
     assert browser.execute_script(CHARTS, "#explain")[0]["sets"] == [["All", 12], ["Under the condition", 12]]
+
+
+def test_behaviour_is_drawn(whorl, browser):
+    whorl.simulate("s.whorl", "--plant", "runaway", "--entities", 20, "--samples", 1800)
+    whorl.write("w.csv", (whorl.folder / "s.whorl.truth.csv").read_text().replace("group", "workload"))
+    whorl.run("learn", "s.whorl", "--workloads", "w.csv", "--library", "l.whorl")
+    found = open_report(whorl, browser, "s.whorl", "--only", "anomalies,phases,identify", "--library", "l.whorl")
+    assert ["Expected, high", 240] in browser.execute_script(CHARTS, "#anomalies")[0]["sets"]
+    assert len(texts(browser, ".timeline span:not(.incident)")) == len(found["phases"]["segments"])
+    assert texts(browser, ".timeline .incident") and len(texts(browser, "#identify tbody tr")) == 12

@@ -1,10 +1,13 @@
 /* Runs one of the algorithms in src/math on JSON from standard input, so that the Python tests can
  * hold it against numpy, SciPy and scikit-learn. */
+#include "behaviour/signature.h"
 #include "document/json.h"
 #include "math/agreement.h"
+#include "math/arima.h"
 #include "math/cluster_count.h"
 #include "math/comovement.h"
 #include "math/correlation.h"
+#include "math/discriminant.h"
 #include "math/distribution.h"
 #include "math/information.h"
 #include "math/linkage.h"
@@ -12,6 +15,7 @@
 #include "math/modes.h"
 #include "math/order.h"
 #include "math/svd.h"
+#include "math/window_outlier.h"
 
 #include <stdlib.h>
 
@@ -189,14 +193,60 @@ static json_t *tails(void) {
     return rows_of(cases);
 }
 
+static json_t *paper_features(void) {
+    wh_matrix series = matrix("series"),
+              out = wh_matrix_new(&pool, series.rows, WH_PAPER_FEATURES + 1);
+    for (size_t i = 0; i < series.rows; i++) {
+        wh_signature_of(WH_METHOD_PAPER, wh_row(series, i), series.columns, 0, wh_row(out, i));
+        wh_row(out, i)[WH_PAPER_FEATURES] = wh_kpss(wh_row(series, i), series.columns);
+    }
+    return rows_of(out);
+}
+
+static json_t *window_outliers(void) {
+    wh_tensor samples = tensor_of("samples", 1);
+    wh_matrix out = wh_matrix_new(&pool, samples.entities, 2);
+    wh_window_outlier detector;
+    must(wh_window_outlier_start(&pool, &detector, samples.steps, 20, 0.05));
+    for (size_t i = 0; i < samples.entities; i++) {
+        bool outlier = false;
+        must(wh_window_outlier_push(&detector, wh_tensor_row(&samples, i, 0), &outlier));
+        wh_row(out, i)[0] = detector.score;
+        wh_row(out, i)[1] = outlier;
+    }
+    return rows_of(out);
+}
+
+static json_t *discriminant(void) {
+    size_t classes = 0;
+    const size_t *known = labels("classes", &classes);
+    wh_matrix points = matrix("points"), out = wh_matrix_new(&pool, points.rows, classes + 1);
+    wh_discriminant model;
+    must(wh_discriminant_fit(&pool, points, known, classes, &model));
+    for (size_t i = 0; i < points.rows; i++)
+        wh_row(out, i)[classes] =
+            wh_discriminant_judge(&model, wh_row(points, i), wh_row(out, i)).distances[0];
+    return rows_of(out);
+}
+
 static const struct {
     const char *name;
     json_t *(*calculate)(void);
-} algorithms[] = {
-    {"quantiles", quantiles},       {"components", components},   {"kmeans", kmeans},
-    {"choose_k", choose_k},         {"agreement", agreement},     {"logistic", logistic},
-    {"correlations", correlations}, {"comovement", comovement},   {"linkage", linkage},
-    {"silverman", silverman},       {"information", information}, {"tails", tails}};
+} algorithms[] = {{"quantiles", quantiles},
+                  {"components", components},
+                  {"kmeans", kmeans},
+                  {"choose_k", choose_k},
+                  {"agreement", agreement},
+                  {"logistic", logistic},
+                  {"correlations", correlations},
+                  {"comovement", comovement},
+                  {"linkage", linkage},
+                  {"silverman", silverman},
+                  {"information", information},
+                  {"tails", tails},
+                  {"paper_features", paper_features},
+                  {"window_outliers", window_outliers},
+                  {"discriminant", discriminant}};
 
 int main(int count, char **words) {
     json_auto_t *output = NULL;

@@ -1,4 +1,4 @@
-#include "diagnosis/suspicion.h"
+#include "fleet/suspicion.h"
 
 #define SAME_SERIES 0.97
 

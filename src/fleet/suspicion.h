@@ -1,4 +1,4 @@
-/* What every diagnosis assumes about metrics. */
+/* What diagnoses and detectors assume about metrics. */
 #pragma once
 
 #include "model/catalogue.h"

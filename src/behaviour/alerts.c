@@ -1,0 +1,122 @@
+#include "behaviour/alerts.h"
+
+#define OUT_OF_RANGE 3.0
+/* A metric is named if it holds this share of what the leading one does. */
+#define NAMED_SHARE 0.15
+
+static int64_t in_steps(int64_t wanted, int64_t step, int64_t fewest, int64_t most) {
+    return WH_MIN(WH_MAX(wanted / step, fewest), most) * step;
+}
+
+wh_status wh_alerts_start(wh_pool *pool, wh_alerts *self, wh_lookout *lookout, int64_t step) {
+    *self = (wh_alerts){lookout, step, in_steps(WH_HOUR, step, 3, 60),
+                        in_steps(2 * WH_HOUR, step, 12, 600),
+                        .channels = WH_NEW(pool, wh_alert_channel, lookout->channels)};
+    for (size_t c = 0; self->channels && c < lookout->channels; c++)
+        self->channels[c].slack = 1;
+    self->calm_steps = (size_t)((lookout->expected.daily ? WH_DAY : self->lasting) / step);
+    return wh_pool_status(pool);
+}
+
+void wh_expected_range(const wh_lookout *lookout, size_t channel, double *low, double *high) {
+    double reach = lookout->constant[channel] ? 0 : OUT_OF_RANGE * lookout->scales[channel];
+    *low = lookout->expected.chosen.low[channel] - reach;
+    *high = lookout->expected.chosen.high[channel] + reach;
+    *low = lookout->expected.chosen.low[channel] >= 0 ? fmax(*low, 0) : *low;
+}
+
+bool wh_alerts_peek(const wh_alerts *self, wh_anomaly *open) {
+    *open = self->current;
+    for (double bar = INFINITY; self->open && open->culprit_count < WH_MOST_CULPRITS;) {
+        const wh_alert_channel *best = NULL;
+        for (const wh_alert_channel *own = self->channels;
+             own < self->channels + self->lookout->channels; own++) {
+            bool named = false;
+            for (size_t i = 0; i < open->culprit_count; i++)
+                named |= open->culprits[i].channel == own->culprit.channel;
+            best = !named && (!best || own->culprit.weight > best->culprit.weight) ? own : best;
+        }
+        if (!best ||
+            (open->culprit_count && (best->culprit.weight < bar || best->farthest < OUT_OF_RANGE)))
+            break;
+        open->culprits[open->culprit_count++] = best->culprit;
+        bar = NAMED_SHARE * open->culprits->weight;
+    }
+    return self->open;
+}
+
+static void take_in(wh_alerts *self, wh_time time, const float *sample) {
+    const wh_lookout *lookout = self->lookout;
+    for (size_t c = 0; c < lookout->channels; c++) {
+        wh_alert_channel *own = &self->channels[c];
+        double distance = fabsf(lookout->distances[c]) / own->slack;
+        if (!self->open) {
+            own->culprit = (wh_culprit){c, NAN, NAN, NAN};
+            own->farthest = 0;
+        }
+        own->culprit.weight += distance * distance;
+        if (distance <= own->farthest)
+            continue;
+        own->farthest = distance;
+        own->culprit.seen = sample[c];
+        wh_expected_range(lookout, c, &own->culprit.low, &own->culprit.high);
+    }
+    if (!self->open)
+        self->current = (wh_anomaly){WH_EPISODE, {self->loud_since}};
+    self->open = true;
+    self->current.span.to = time + self->step;
+    self->current.score =
+        fmax(self->current.score, fmax(lookout->smooth.score, lookout->quick.score));
+}
+
+/* What has lasted, and what a constant has once done, is allowed for until it has long been calm.
+ */
+static void give_slack(wh_alerts *self, bool lasting) {
+    wh_lookout *lookout = self->lookout;
+    for (size_t c = 0; c < lookout->channels; c++) {
+        wh_alert_channel *own = &self->channels[c];
+        double size = lookout->constant[c] ? own->farthest * own->slack
+                      : lasting            ? sqrt(own->sustained)
+                                           : 0;
+        own->slack = fmax(own->slack, size);
+        own->calm = size > 1 ? 0 : own->calm;
+    }
+}
+
+bool wh_alerts_push(wh_alerts *self, wh_time time, const float *sample, wh_anomaly *ended) {
+    wh_lookout *lookout = self->lookout;
+    double farthest = 0, squares = 0, unexcused = 0;
+    for (size_t c = 0; c < lookout->channels; c++) {
+        wh_alert_channel *own = &self->channels[c];
+        double distance = fabsf(lookout->distances[c]);
+        own->sustained +=
+            (distance * distance - own->sustained) * 2 * (double)self->step / (double)self->lasting;
+        own->calm =
+            own->sustained > 4 || (lookout->constant[c] && distance > 0) ? 0 : own->calm + 1;
+        own->slack = own->calm > self->calm_steps && !lookout->constant[c] ? 1 : own->slack;
+        farthest = fmax(farthest, distance / own->slack);
+        squares += distance * distance;
+        unexcused += pow(distance / own->slack, 2);
+    }
+    bool over = self->open && time - self->current.span.to >= self->join;
+    if (over) {
+        wh_alerts_peek(self, ended);
+        give_slack(self, false);
+        self->open = false;
+    }
+    /* The smoothed score says whether it is one, and the unsmoothed when. */
+    double share = sqrt(unexcused / fmax(squares, 1e-9));
+    bool loud = share * fmax(lookout->smooth.instant, lookout->quick.instant) > 1 &&
+                farthest >= OUT_OF_RANGE;
+    self->loud_since = self->loud && loud ? self->loud_since : time;
+    self->loud = loud;
+    if (loud && share * fmax(lookout->smooth.score, lookout->quick.score) > 1)
+        take_in(self, time, sample);
+    if (!self->open || self->current.span.to - self->current.span.from < self->lasting)
+        return over;
+    self->current.kind = WH_LASTING;
+    wh_alerts_peek(self, ended);
+    give_slack(self, true);
+    self->open = self->loud = false;
+    return true;
+}

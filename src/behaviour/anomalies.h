@@ -1,0 +1,47 @@
+/* When each entity was not itself, after a baseline. */
+#pragma once
+
+#include "behaviour/alerts.h"
+#include "behaviour/phases.h"
+
+typedef struct {
+    wh_span baseline;
+    wh_method method;
+    bool keeps_scores, draws;
+} wh_anomaly_options;
+
+/* One channel around one anomaly, with the range that was expected. */
+typedef struct {
+    size_t channel;
+    wh_axis axis;
+    float *values, *low, *high;
+} wh_anomaly_trace;
+
+typedef struct {
+    bool judged;               /* It has enough samples in the baseline. */
+    wh_channels channels;      /* That the culprits count in. */
+    WH_LIST(wh_anomaly) found; /* By start. */
+    wh_axis axis;              /* Of the scores. */
+    float *scores;             /* NaN is a gap. */
+    wh_anomaly_trace trace;    /* Of its worst, if it is among the worst entities. */
+    wh_pool pool;
+} wh_conduct;
+
+typedef struct {
+    wh_conduct *items; /* By entity. */
+    size_t count;
+    size_t *order; /* The entity with the worst anomaly first. */
+    bool daily;    /* The baseline shows the time of day. */
+} wh_conducts;
+
+/* The first half of the data, and at most two weeks. */
+wh_span wh_default_baseline(const wh_dataset *dataset);
+wh_status wh_anomalies_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                            const wh_anomaly_options *options, wh_conducts *out);
+void wh_anomalies_free(wh_conducts *conducts);
+/* NULL if it has none. */
+const wh_anomaly *wh_conduct_worst(const wh_conduct *conduct);
+
+/* The paper's method. */
+wh_status wh_anomalies_by_features(const wh_recording *recording, wh_span baseline,
+                                   wh_conduct *conduct);

@@ -1,0 +1,45 @@
+/* A library made ready to name runs. */
+#pragma once
+
+#include "behaviour/library.h"
+#include "math/discriminant.h"
+#include "math/kmeans.h"
+
+typedef struct {
+    const wh_library *library;
+    double *means, *spreads; /* Of the features. */
+    wh_discriminant model;   /* The default. */
+    wh_clusters clusters;    /* The paper's, */
+    wh_matrix votes;         /* and their examples of each workload. */
+    double limits[2];        /* Beyond either distance lies a stranger. */
+} wh_classifier;
+
+typedef struct {
+    size_t feature;
+    double weight;
+} wh_deciding;
+
+typedef struct {
+    size_t entity;
+    wh_span span;
+    size_t phase;           /* WH_NO_PHASE for a whole run. */
+    size_t nearest, second; /* WH_NO_LABEL if there were too few samples. */
+    bool stranger;
+    double confidence; /* That `nearest` is right, if it is any of them. NaN if the library is
+                          untested. */
+    wh_deciding deciding[WH_DECIDING]; /* For the nearest over the second or, of a stranger, against
+                                          the nearest. */
+    size_t deciding_count;
+} wh_naming;
+
+typedef struct {
+    wh_naming *items;
+    size_t count;
+} wh_namings;
+
+/* `turned_away` is the share of known runs that may be taken for strangers. */
+wh_status wh_classifier_fit(wh_run *run, wh_pool *pool, const wh_library *library,
+                            double turned_away, wh_classifier *out);
+/* Names each entity's run or, given their lives, each of their segments. */
+wh_status wh_classifier_name(wh_run *run, wh_pool *pool, const wh_classifier *classifier,
+                             const wh_dataset *dataset, const wh_lives *lives, wh_namings *out);

@@ -1,0 +1,199 @@
+#include "behaviour/phases.h"
+
+#include "math/order.h"
+#include "math/segmenter.h"
+
+/* Segments within this of a phase, on every channel, are that phase. */
+#define SAME_PHASE 0.6
+/* A wiggle below this share of a metric's level is no change, however steady it otherwise is. */
+#define SLIGHT_SHARE 0.01
+enum { MOST_REMEMBERED = 2000 };
+
+/* Brings the book to the recording's channels. Those new to it get their scale from the recording.
+ */
+static wh_status open_book(const wh_recording *recording, wh_life *life) {
+    wh_phase_book *book = &life->book, old = *book;
+    size_t count = recording->channels.count;
+    WH_SCRATCH(scratch);
+    double *values = WH_NEW(&scratch, double, recording->axis.count);
+    book->channels = (wh_channels){
+        wh_pool_copy(&life->pool, recording->channels.items, count, sizeof(wh_channel)), count};
+    book->middles = WH_NEW(&life->pool, double, count);
+    book->scales = WH_NEW(&life->pool, double, count);
+    for (size_t p = 0; p < book->phase_count; p++)
+        book->phases[p].marks = WH_NEW(&life->pool, wh_phase_mark, count);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_pool_status(&life->pool));
+    for (size_t c = 0; c < count; c++) {
+        size_t was = 0;
+        while (was < old.channels.count &&
+               old.channels.items[was].metric != book->channels.items[c].metric)
+            was++;
+        bool known = was < old.channels.count;
+        for (size_t p = 0; p < book->phase_count; p++)
+            book->phases[p].marks[c] =
+                known ? old.phases[p].marks[was] : (wh_phase_mark){NAN, NAN, NAN};
+        size_t length = wh_recording_gather(recording, c, 0, recording->axis.count, values);
+        double slight = fmax(SLIGHT_SHARE * fabs(wh_mean(values, length)),
+                             wh_negligible_amount(wh_recording_metric(recording, c)) / 2);
+        double scale = hypot(wh_deviation(values, length), slight / sqrt(WH_SEGMENT_FLOOR));
+        book->scales[c] = known ? old.scales[was] : scale > 0 ? scale : 1;
+        book->middles[c] = known ? old.middles[was] : length ? wh_quantile(values, length, 0.5) : 0;
+    }
+    return WH_OK;
+}
+
+static wh_phase_mark mark_of(const double *values, size_t count) {
+    if (count == 0)
+        return (wh_phase_mark){NAN, NAN, NAN};
+    double n = (double)count, mean = wh_mean(values, count), tilt = 0;
+    for (size_t i = 0; i < count; i++)
+        tilt += ((double)i - (n - 1) / 2) * (values[i] - mean);
+    double slope = count > 1 ? 12 * tilt / (n * (n * n - 1)) : 0;
+    return (wh_phase_mark){mean, slope * (n - 1),
+                           sqrt(fmax(pow(wh_deviation(values, count), 2) - slope * tilt / n, 0))};
+}
+
+static double distance_between(const wh_phase_book *book, const wh_phase_mark *a,
+                               const wh_phase_mark *b) {
+    double farthest = 0;
+    for (size_t c = 0; c < book->channels.count; c++) {
+        /* A burst's shape is measured against its own height. */
+        double scale = hypot(book->scales[c], fmin(fabs(a[c].level - book->middles[c]),
+                                                   fabs(b[c].level - book->middles[c])));
+        farthest = fmax(farthest, fabs(wh_phase_position(book, c, a[c].level) -
+                                       wh_phase_position(book, c, b[c].level)));
+        farthest =
+            fmax(farthest, fabs(asinh(a[c].rise / scale / 2) - asinh(b[c].rise / scale / 2)));
+        farthest = fmax(farthest, fabs(asinh(a[c].noise / scale) - asinh(b[c].noise / scale)));
+    }
+    return farthest;
+}
+
+static wh_status recognise(wh_life *life, const wh_phase_mark *marks, size_t *phase) {
+    wh_phase_book *book = &life->book;
+    double least = INFINITY;
+    for (size_t p = 0; p < book->phase_count; p++) {
+        double distance = distance_between(book, marks, book->phases[p].marks);
+        *phase = distance < least ? p : *phase;
+        least = fmin(distance, least);
+    }
+    /* Among many channels, one is always a little off. */
+    if (least <= SAME_PHASE * pow((double)book->channels.count, 0.25) ||
+        book->phase_count == WH_MOST_PHASES)
+        return WH_OK;
+    *phase = book->phase_count++;
+    book->phases[*phase].marks =
+        wh_pool_copy(&life->pool, marks, book->channels.count, sizeof *marks);
+    return wh_pool_status(&life->pool);
+}
+
+/* The longest go first, since they show their phase best. */
+static wh_status assign(const wh_recording *recording, const wh_steps *starts, wh_life *life,
+                        wh_segment *found) {
+    WH_SCRATCH(scratch);
+    size_t count = starts->count - 1;
+    double *lengths = WH_NEW(&scratch, double, count),
+           *values = WH_NEW(&scratch, double, recording->axis.count);
+    wh_phase_mark *marks = WH_NEW(&scratch, wh_phase_mark, recording->channels.count);
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = (double)(starts->items[i + 1] - starts->items[i]);
+    const size_t *order = wh_order_descending(&scratch, lengths, count);
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t i = 0; i < count; i++) {
+        size_t first = starts->items[order[i]], end = starts->items[order[i] + 1];
+        for (size_t c = 0; c < recording->channels.count; c++)
+            marks[c] = mark_of(values, wh_recording_gather(recording, c, first, end, values));
+        found[order[i]].span =
+            (wh_span){wh_axis_time(recording->axis, first), wh_axis_time(recording->axis, end)};
+        WH_TRY(recognise(life, marks, &found[order[i]].phase));
+    }
+    return WH_OK;
+}
+
+static void append(wh_phase_book *book, wh_segment segment, bool may_join) {
+    wh_segment *last = book->segments + book->segment_count - (book->segment_count > 0);
+    if (segment.span.from >= segment.span.to)
+        return;
+    if (may_join && book->segment_count && last->phase == segment.phase &&
+        last->span.to == segment.span.from)
+        last->span.to = segment.span.to;
+    else
+        book->segments[book->segment_count++] = segment;
+}
+
+/* This run's segments replace what the book had for the same time, so a rerun counts nothing twice.
+ */
+static wh_status enter(wh_life *life, const wh_segment *found, size_t count, bool may_join) {
+    wh_phase_book *book = &life->book;
+    size_t forgotten = book->segment_count - WH_MIN(book->segment_count, MOST_REMEMBERED);
+    size_t old_count = book->segment_count;
+    const wh_segment *old = book->segments;
+    wh_span span = {found->span.from, found[count - 1].span.to};
+    book->segments = WH_NEW(&life->pool, wh_segment, old_count + count + 1);
+    book->segment_count = 0;
+    WH_TRY(wh_pool_status(&life->pool));
+    for (size_t i = forgotten; i < old_count; i++)
+        append(book,
+               (wh_segment){{old[i].span.from, WH_MIN(old[i].span.to, span.from)}, old[i].phase},
+               false);
+    for (size_t i = 0; i < count; i++) {
+        append(book, found[i], may_join);
+        life->first = i ? life->first : book->segment_count - 1;
+    }
+    life->count = book->segment_count - life->first;
+    for (size_t i = forgotten; i < old_count; i++)
+        append(book,
+               (wh_segment){{WH_MAX(old[i].span.from, span.to), old[i].span.to}, old[i].phase},
+               may_join);
+    return WH_OK;
+}
+
+wh_status wh_life_find(const wh_recording *recording, const wh_phase_options *options,
+                       wh_life *life) {
+    WH_SCRATCH(scratch);
+    WH_AUTO(wh_list_free) wh_steps starts = {0};
+    if (recording->axis.count == 0)
+        return WH_OK;
+    WH_TRY(open_book(recording, life));
+    WH_TRY(wh_phases_cut(recording, &life->book, options, &starts));
+    wh_segment *found = WH_NEW(&scratch, wh_segment, starts.count);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(assign(recording, &starts, life, found));
+    WH_TRY(enter(life, found, starts.count - 1, options->method != WH_METHOD_PAPER));
+    wh_phases_describe(life);
+    WH_TRY(wh_phases_name(recording, life));
+    return wh_phases_try(recording, life);
+}
+
+typedef struct {
+    const wh_recording *plan;
+    const wh_phase_options *options;
+    wh_lives *lives;
+} following;
+
+static wh_status follow(wh_cursor *cursor, size_t entity, void *user) {
+    const following *state = user;
+    WH_SCRATCH(scratch);
+    wh_recording recording;
+    WH_TRY(wh_recording_read(cursor, &scratch, state->plan, &recording));
+    return wh_life_find(&recording, state->options, &state->lives->items[entity]);
+}
+
+wh_status wh_lives_new(wh_pool *pool, const wh_dataset *dataset, wh_lives *out) {
+    out->items = WH_NEW(pool, wh_life, dataset->entity_count);
+    out->count = out->items ? dataset->entity_count : 0;
+    return wh_pool_status(pool);
+}
+
+wh_status wh_lives_find(wh_run *run, const wh_recording *plan, const wh_phase_options *options,
+                        wh_lives *lives) {
+    return wh_dataset_each(run, plan->dataset, "Finding phases", follow,
+                           &(following){plan, options, lives});
+}
+
+void wh_lives_free(wh_lives *lives) {
+    for (size_t i = 0; i < lives->count; i++)
+        wh_pool_free(&lives->items[i].pool);
+}

@@ -1,0 +1,186 @@
+#include "document/anomalies.h"
+
+#include "document/difference.h"
+
+enum { SHOWN = 15, CULPRITS_SAID = 2 };
+
+static const char *const kinds[] = {"episode", "lasting", "silence", "leak"};
+
+static void put_culprit(wh_buffer *out, const wh_metric *metric, const wh_culprit *culprit) {
+    wh_buffer_format(out, "%s %s %s, where ", metric->name,
+                     culprit->seen >= culprit->high ? "reached" : "fell to",
+                     wh_metric_format(metric, culprit->seen).text);
+    wh_put_range(out, metric, culprit->low, culprit->high);
+    wh_buffer_put(out, " was expected");
+}
+
+static json_t *say_anomaly(const wh_dataset *dataset, wh_channels channels,
+                           const wh_anomaly *anomaly) {
+    WH_LOCAL_BUFFER(text);
+    const wh_culprit *first = anomaly->culprits;
+    const wh_metric *metric = &dataset->metrics[channels.items[first->channel].metric];
+    wh_phrase length = wh_duration_format(anomaly->span.to - anomaly->span.from);
+    if (anomaly->kind == WH_SILENCE)
+        return json_sprintf(anomaly->span.to < dataset->span.to
+                                ? "It sent nothing for %s."
+                                : "It has sent nothing for %s, up to the end.",
+                            length.text);
+    if (anomaly->kind == WH_LEAK)
+        return json_sprintf("%s climbed steadily from %s to %s in %s, as a leak would.",
+                            metric->name, wh_metric_format(metric, first->low).text,
+                            wh_metric_format(metric, first->seen).text, length.text);
+    for (size_t i = 0; i < WH_MIN(anomaly->culprit_count, CULPRITS_SAID); i++) {
+        wh_buffer_put(&text, i ? "; " : "");
+        put_culprit(&text, &dataset->metrics[channels.items[first[i].channel].metric], &first[i]);
+    }
+    wh_buffer_format(&text,
+                     anomaly->kind == WH_LASTING
+                         ? ". After %s this had not passed, so it is not reported again."
+                         : ", within %s.",
+                     length.text);
+    return wh_json_buffer(&text);
+}
+
+static json_t *anomaly_item(const wh_dataset *dataset, size_t entity, const wh_conduct *conduct,
+                            const wh_anomaly *anomaly) {
+    json_t *metrics = json_array();
+    const wh_anomaly_trace *trace = &conduct->trace;
+    for (const wh_culprit *culprit = anomaly->culprits;
+         culprit < anomaly->culprits + anomaly->culprit_count; culprit++) {
+        const wh_metric *metric =
+            &dataset->metrics[conduct->channels.items[culprit->channel].metric];
+        wh_json_push(&metrics,
+                     json_pack("{s:s, s:s, s:o, s:o, s:o}", "metric", metric->name, "unit",
+                               metric->unit, "value", wh_json_number(culprit->seen), "low",
+                               wh_json_number(culprit->low), "high",
+                               wh_json_number(culprit->high)));
+    }
+    json_t *item =
+        json_pack("{s:s, s:o, s:o, s:s, s:s, s:f, s:o, s:o}", "entity",
+                  dataset->entities[entity].title, "start", wh_json_time(anomaly->span.from), "end",
+                  wh_json_time(anomaly->span.to), "kind", kinds[anomaly->kind], "severity",
+                  anomaly->score < 2   ? "low"
+                  : anomaly->score < 5 ? "medium"
+                                       : "high",
+                  "score", anomaly->score, "metrics", metrics, "reason",
+                  say_anomaly(dataset, conduct->channels, anomaly));
+    if (trace->values && anomaly == wh_conduct_worst(conduct))
+        wh_json_set(&item, "chart",
+                    wh_json_trace(&dataset->metrics[conduct->channels.items[trace->channel].metric],
+                                  trace->axis, trace->values,
+                                  (wh_band){trace->low, NULL, trace->high}));
+    return item;
+}
+
+static json_t *summarise(const wh_dataset *dataset, const wh_anomaly_options *options,
+                         const wh_conducts *conducts, size_t count) {
+    size_t judged = 0, troubled = 0, worst = conducts->order[0];
+    for (size_t e = 0; e < conducts->count; e++) {
+        judged += conducts->items[e].judged;
+        troubled += conducts->items[e].found.count > 0;
+    }
+    WH_LOCAL_BUFFER(text);
+    const wh_anomaly *first = wh_conduct_worst(&conducts->items[worst]);
+    wh_buffer_format(
+        &text, "In the %s after the baseline, ",
+        wh_duration_format(wh_dataset_covered(dataset).to - options->baseline.to).text);
+    if (judged == 1)
+        wh_buffer_format(&text, "it had %s anomal%s.", count ? wh_number_count(count).text : "no",
+                         count == 1 ? "y" : "ies");
+    else
+        wh_buffer_format(&text, "%s of %s %ss had %s anomal%s.",
+                         troubled ? wh_number_count(troubled).text : "none",
+                         wh_number_count(judged).text, wh_dataset_noun(dataset),
+                         count ? wh_number_count(count).text : "any", count == 1 ? "y" : "ies");
+    json_auto_t *reason =
+        first ? say_anomaly(dataset, conducts->items[worst].channels, first) : NULL;
+    if (reason)
+        wh_buffer_format(&text, " The worst was on %s, at %s: %s", dataset->entities[worst].title,
+                         wh_time_format(first->span.from).text, json_string_value(reason));
+    return json_pack(
+        "[o, o]", wh_json_buffer(&text),
+        json_sprintf(
+            "The baseline is the %s from %s.%s",
+            wh_duration_format(options->baseline.to - options->baseline.from).text,
+            wh_time_format(options->baseline.from).text,
+            conducts->daily
+                ? ""
+                : " It takes two days to learn the time of day, so a daily job may be flagged."));
+}
+
+json_t *wh_anomalies_document(const wh_dataset *dataset, const wh_anomaly_options *options,
+                              const wh_conducts *conducts) {
+    json_t *items = json_array(), *scores = json_array();
+    for (size_t e = 0; e < conducts->count; e++) {
+        const wh_conduct *conduct = &conducts->items[e];
+        for (size_t i = 0; i < conduct->found.count; i++)
+            wh_json_push(&items, anomaly_item(dataset, e, conduct, &conduct->found.items[i]));
+        if (conduct->scores)
+            wh_json_push(&scores, json_pack("{s:s, s:o, s:o}", "entity", dataset->entities[e].title,
+                                            "steps", wh_json_axis(conduct->axis), "values",
+                                            wh_json_floats(conduct->scores, conduct->axis.count)));
+    }
+    json_t *document = wh_document_new("anomalies", dataset);
+    wh_json_set(&document, "summary",
+                summarise(dataset, options, conducts, json_array_size(items)));
+    wh_json_set(&document, "baseline", wh_json_span(options->baseline));
+    wh_json_set(&document, "findings", wh_json_count(json_array_size(items)));
+    wh_json_set(&document, "anomalies", items);
+    if (options->keeps_scores)
+        wh_json_set(&document, "scores", json_incref(scores));
+    json_decref(scores);
+    return document;
+}
+
+static double score_of(const json_t *anomaly) {
+    return wh_json_real(anomaly, "score");
+}
+
+static void show_scores(wh_page *page, const json_t *scores) {
+    wh_table table = {0};
+    wh_table_columns(&table, "entity|time|>score");
+    WH_JSON_EACH(series, scores) {
+        WH_JSON_EACH(score, json_object_get(series, "values")) {
+            wh_table_values(&table, series, "entity");
+            wh_table_text(&table,
+                          wh_json_step_time(json_object_get(series, "steps"), score_index).text);
+            wh_table_value(&table, score);
+        }
+    }
+    wh_page_table(page, &table);
+}
+
+void wh_anomalies_show(wh_page *page, const json_t *document) {
+    const json_t *anomalies = json_object_get(document, "anomalies");
+    size_t count = json_array_size(anomalies);
+    WH_SCRATCH(scratch);
+    if (json_object_get(document, "scores")) {
+        show_scores(page, json_object_get(document, "scores"));
+        return;
+    }
+    wh_page_sentences(page, "", json_object_get(document, "summary"));
+    const size_t *order = wh_json_order(&scratch, anomalies, score_of);
+    wh_table table = {.pool.failed = !order};
+    if (count) {
+        wh_page_gap(page);
+        wh_table_columns(&table, "Severity|Entity|Start|What");
+    }
+    for (size_t i = 0; order && i < WH_MIN(count, SHOWN); i++)
+        wh_table_values(&table, json_array_get(anomalies, order[i]),
+                        "severity|entity|start|reason");
+    wh_page_table(page, &table);
+    if (count > SHOWN) {
+        wh_page_gap(page);
+        wh_page_say(
+            page,
+            "These are the worst; -o csv lists all. `whorl explain --during` says more of one.");
+    }
+}
+
+void wh_anomalies_csv(wh_page *page, const json_t *document) {
+    if (json_object_get(document, "scores"))
+        show_scores(page, json_object_get(document, "scores"));
+    else
+        wh_page_rows(page, "entity|start|end|kind|severity|>score|reason",
+                     json_object_get(document, "anomalies"));
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "behaviour/anomalies.h"
+#include "document/json.h"
+#include "document/page.h"
+
+json_t *wh_anomalies_document(const wh_dataset *dataset, const wh_anomaly_options *options,
+                              const wh_conducts *conducts);
+void wh_anomalies_show(wh_page *page, const json_t *document);
+void wh_anomalies_csv(wh_page *page, const json_t *document);

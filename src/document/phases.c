@@ -1,0 +1,239 @@
+#include "document/phases.h"
+
+#include "math/order.h"
+
+enum {
+    METRICS_SAID = 2,
+    DETAILED = 3,
+    PHASES_SHOWN = 10,
+    SEGMENTS_SHOWN = 8,
+    ENTITIES_SHOWN = 20,
+    FEWEST_CASES = 5
+};
+
+static json_t *json_seconds(int64_t duration) {
+    return duration > 0 ? json_real((double)duration / 1000) : json_null();
+}
+
+/* The metrics on which the phase lies farthest from the entity's middle. */
+static json_t *say_use(const wh_dataset *dataset, const wh_phase_book *book,
+                       const wh_phase *phase) {
+    WH_LOCAL_BUFFER(text);
+    WH_SCRATCH(scratch);
+    double *sizes = WH_NEW(&scratch, double, book->channels.count);
+    for (size_t c = 0; sizes && c < book->channels.count; c++)
+        sizes[c] = fmax(fabs(wh_phase_position(book, c, phase->marks[c].level)) + 0.2, 0) *
+                   wh_cause_weight(&dataset->metrics[book->channels.items[c].metric]);
+    const size_t *order = sizes ? wh_order_descending(&scratch, sizes, book->channels.count) : NULL;
+    wh_role last = WH_NO_ROLE;
+    for (size_t i = 0, said = 0;
+         order && i < book->channels.count && said < METRICS_SAID && sizes[order[i]] > 0; i++) {
+        const wh_metric *metric = &dataset->metrics[book->channels.items[order[i]].metric];
+        if (last && metric->role == last)
+            continue;
+        last = metric->role;
+        wh_buffer_format(&text, "%s%s %s", said++ ? ", " : "", metric->name,
+                         wh_metric_format(metric, phase->marks[order[i]].level).text);
+    }
+    return order ? wh_json_buffer(&text) : NULL;
+}
+
+static json_t *phase_item(const wh_dataset *dataset, const wh_phase_book *book, size_t p) {
+    const wh_phase *phase = &book->phases[p];
+    json_t *use = json_object();
+    int64_t total = 0;
+    for (size_t other = 0; other < book->phase_count; other++)
+        total += book->phases[other].total;
+    for (size_t c = 0; c < book->channels.count; c++)
+        wh_json_set(&use, dataset->metrics[book->channels.items[c].metric].name,
+                    wh_json_number(phase->marks[c].level));
+    return json_pack(
+        "{s:o, s:s, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "phase", wh_json_count(p + 1), "name",
+        phase->name, "count", wh_json_count(phase->count), "share",
+        (double)phase->total / (double)total, "usual_seconds", json_seconds(phase->usual_length),
+        "period_seconds", json_seconds(phase->period), "next",
+        phase->next == WH_NO_PHASE ? json_null() : wh_json_count(phase->next + 1), "next_share",
+        wh_json_number(phase->next_share), "use", use, "use_text", say_use(dataset, book, phase));
+}
+
+static json_t *now_item(const wh_dataset *dataset, const wh_life *life) {
+    const wh_segment *last = &life->book.segments[life->first + life->count - 1];
+    const wh_phase *phase = &life->book.phases[last->phase];
+    json_auto_t *use = say_use(dataset, &life->book, phase);
+    WH_LOCAL_BUFFER(text);
+    wh_buffer_format(&text, "At the end it has been in phase %zu, \"%s\", for %s. Expect %s",
+                     last->phase + 1, phase->name,
+                     wh_duration_format(last->span.to - last->span.from).text,
+                     use ? json_string_value(use) : "");
+    if (life->remaining > 0)
+        wh_buffer_format(&text, " for about %s more", wh_duration_format(life->remaining).text);
+    if (phase->next != WH_NO_PHASE && phase->count > 2)
+        wh_buffer_format(&text, ", and then \"%s\"", life->book.phases[phase->next].name);
+    wh_buffer_put(&text, life->remaining > 0 ? "."
+                         : phase->count > 1
+                             ? ". It has never lasted this long."
+                             : ". It has not ended before, so its length is unknown.");
+    return json_pack("{s:o, s:o, s:o, s:o}", "phase", wh_json_count(last->phase + 1), "since",
+                     wh_json_time(last->span.from), "remaining_seconds",
+                     json_seconds(life->remaining), "reason", use ? wh_json_buffer(&text) : NULL);
+}
+
+static json_t *say_trial(wh_phase_trial trial) {
+    WH_LOCAL_BUFFER(text);
+    if (trial.cases < FEWEST_CASES || !(trial.load_error_now > 0))
+        return json_string(
+            "Too few phases begin in the last third of the span to test predictions on.");
+    double ratio = trial.load_error / trial.load_error_now;
+    wh_buffer_format(&text,
+                     "On %s segments of the last third, unseen, the phase predicted use with %s %s "
+                     "error than \"same as now\".",
+                     wh_number_count((size_t)trial.cases).text,
+                     wh_number_percent(fabs(1 - ratio)).text, ratio <= 1 ? "less" : "more");
+    if (trial.ended > 0)
+        wh_buffer_format(
+            &text,
+            " Its length was off by a factor of %.1f, against %.1f for \"as long as the last\".",
+            exp(trial.length_error / trial.ended), exp(trial.length_error_now / trial.ended));
+    return wh_json_buffer(&text);
+}
+
+static json_t *say_totals(const wh_dataset *dataset, size_t entities, size_t segments,
+                          size_t phases, size_t recurring) {
+    return json_sprintf("%s %s%s changed behaviour %s time%s, in %s phase%s, of which %s recur%s.",
+                        wh_number_count(entities).text, wh_dataset_noun(dataset),
+                        wh_plural(entities), wh_number_count(segments - entities).text,
+                        wh_plural(segments - entities), wh_number_count(phases).text,
+                        wh_plural(phases), wh_number_count(recurring).text,
+                        recurring == 1 ? "s" : "");
+}
+
+json_t *wh_phases_document(const wh_dataset *dataset, const wh_lives *lives) {
+    json_t *segments = json_array(), *entities = json_array();
+    wh_phase_trial trial = {0};
+    size_t phase_count = 0, recurring = 0;
+    for (const wh_life *life = lives->items; life < lives->items + lives->count; life++) {
+        const char *title = dataset->entities[life - lives->items].title;
+        if (life->count == 0)
+            continue;
+        json_t *phases = json_array();
+        for (const wh_segment *at = life->book.segments + life->first;
+             at < life->book.segments + life->first + life->count; at++)
+            wh_json_push(&segments,
+                         json_pack("{s:s, s:o, s:o, s:o, s:s}", "entity", title, "start",
+                                   wh_json_time(at->span.from), "end", wh_json_time(at->span.to),
+                                   "phase", wh_json_count(at->phase + 1), "name",
+                                   life->book.phases[at->phase].name));
+        for (size_t p = 0; p < life->book.phase_count; p++) {
+            phase_count += life->book.phases[p].count > 0;
+            recurring += life->book.phases[p].count > 1;
+            if (life->book.phases[p].count)
+                wh_json_push(&phases, phase_item(dataset, &life->book, p));
+        }
+        wh_json_push(&entities, json_pack("{s:s, s:o, s:o, s:o}", "entity", title, "changes",
+                                          wh_json_count(life->count - 1), "phases", phases, "now",
+                                          now_item(dataset, life)));
+        const wh_phase_trial *own = &life->trial;
+        trial = (wh_phase_trial){trial.cases + own->cases,
+                                 trial.load_error + own->load_error,
+                                 trial.load_error_now + own->load_error_now,
+                                 trial.ended + own->ended,
+                                 trial.length_error + own->length_error,
+                                 trial.length_error_now + own->length_error_now};
+    }
+    json_t *document = wh_document_new("phases", dataset);
+    wh_json_set(&document, "summary",
+                json_pack("[o, o]",
+                          say_totals(dataset, json_array_size(entities), json_array_size(segments),
+                                     phase_count, recurring),
+                          say_trial(trial)));
+    wh_json_set(&document, "prediction",
+                json_pack("{s:o, s:o, s:o, s:o, s:o}", "cases", wh_json_count((size_t)trial.cases),
+                          "use_error", wh_json_number(trial.load_error / trial.cases),
+                          "use_error_same_as_now",
+                          wh_json_number(trial.load_error_now / trial.cases), "length_factor",
+                          wh_json_number(exp(trial.length_error / trial.ended)),
+                          "length_factor_same_as_last",
+                          wh_json_number(exp(trial.length_error_now / trial.ended))));
+    wh_json_set(&document, "entities", entities);
+    wh_json_set(&document, "segments", segments);
+    return document;
+}
+
+static void add_duration(wh_table *table, const json_t *item, const char *key) {
+    double seconds = wh_json_real(item, key);
+    wh_table_text(table, isnan(seconds) ? "" : wh_duration_format((int64_t)(seconds * 1000)).text);
+}
+
+static void show_entity(wh_page *page, const json_t *entity, const json_t *segments, size_t end) {
+    wh_table table = {0};
+    size_t count = wh_json_size(entity, "changes") + 1, shown = WH_MIN(count, SEGMENTS_SHOWN);
+    wh_page_gap(page);
+    wh_page_say(page, "%s: %s", wh_json_text(entity, "entity"),
+                wh_json_text(json_object_get(entity, "now"), "reason"));
+    wh_page_gap(page);
+    wh_table_columns(&table, ">Phase|Name|>Count|>Time|>Lasts|>Every|>Then|Uses");
+    WH_JSON_EACH(phase, json_object_get(entity, "phases")) {
+        if (phase_index == PHASES_SHOWN)
+            break;
+        wh_table_values(&table, phase, "phase|name|count");
+        wh_table_percent(&table, wh_json_real(phase, "share"));
+        add_duration(&table, phase, "usual_seconds");
+        add_duration(&table, phase, "period_seconds");
+        wh_table_values(&table, phase, "next|use_text");
+    }
+    wh_page_table(page, &table);
+    if (wh_json_size(entity, "phases") > PHASES_SHOWN)
+        wh_page_say(page, "%zu briefer phases are in -o json.",
+                    wh_json_size(entity, "phases") - PHASES_SHOWN);
+    wh_page_gap(page);
+    table = (wh_table){0};
+    wh_table_columns(&table, shown < count ? "The last segments, from|To|>Phase|Name"
+                                           : "From|To|>Phase|Name");
+    for (size_t i = end - shown; i < end; i++)
+        wh_table_values(&table, json_array_get(segments, i), "start|end|phase|name");
+    wh_page_table(page, &table);
+}
+
+static double changes_of(const json_t *entity) {
+    return (double)wh_json_size(entity, "changes");
+}
+
+static void show_fleet(wh_page *page, const json_t *entities) {
+    WH_SCRATCH(scratch);
+    const size_t *order = wh_json_order(&scratch, entities, changes_of);
+    wh_table table = {.pool.failed = !order};
+    wh_page_gap(page);
+    wh_table_columns(&table, "Entity|>Changes|>Phases|Now");
+    for (size_t i = 0; order && i < WH_MIN(json_array_size(entities), ENTITIES_SHOWN); i++) {
+        const json_t *entity = json_array_get(entities, order[i]);
+        wh_table_values(&table, entity, "entity|changes");
+        wh_table_format(&table, "%zu", wh_json_size(entity, "phases"));
+        WH_JSON_EACH(phase, json_object_get(entity, "phases")) {
+            if (wh_json_size(phase, "phase") ==
+                wh_json_size(json_object_get(entity, "now"), "phase"))
+                wh_table_format(&table, "%s, since %s", wh_json_text(phase, "name"),
+                                wh_json_text(json_object_get(entity, "now"), "since"));
+        }
+    }
+    wh_page_table(page, &table);
+    wh_page_gap(page);
+    wh_page_say(page, "These changed most. -e NAME shows one's phases, and -o csv every segment.");
+}
+
+void wh_phases_show(wh_page *page, const json_t *document) {
+    const json_t *entities = json_object_get(document, "entities");
+    size_t end = 0;
+    wh_page_sentences(page, "", json_object_get(document, "summary"));
+    if (json_array_size(entities) > DETAILED) {
+        show_fleet(page, entities);
+        return;
+    }
+    WH_JSON_EACH(entity, entities) {
+        end += wh_json_size(entity, "changes") + 1;
+        show_entity(page, entity, json_object_get(document, "segments"), end);
+    }
+}
+
+void wh_phases_csv(wh_page *page, const json_t *document) {
+    wh_page_rows(page, "entity|start|end|>phase|name", json_object_get(document, "segments"));
+}

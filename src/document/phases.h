@@ -1,0 +1,9 @@
+#pragma once
+
+#include "behaviour/phases.h"
+#include "document/json.h"
+#include "document/page.h"
+
+json_t *wh_phases_document(const wh_dataset *dataset, const wh_lives *lives);
+void wh_phases_show(wh_page *page, const json_t *document);
+void wh_phases_csv(wh_page *page, const json_t *document);

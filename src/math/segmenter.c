@@ -1,0 +1,154 @@
+#include "math/segmenter.h"
+
+#include "math/order.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHORTEST = 3, KEPT_OF_AN_AGE = 2, AGES = WH_SEGMENT_STARTS / KEPT_OF_AN_AGE - 3 };
+/* In units of log n. BIC would ask for 3, but the running median makes neighbours alike. */
+#define PENALTY 10.0
+#define SLOPE_SHARE (1.0 / 3)
+
+wh_status wh_segmenter_start(wh_pool *pool, wh_segmenter *self, size_t series, double length,
+                             double caution) {
+    *self = (wh_segmenter){.series = series,
+                           .count = 1,
+                           .penalty =
+                               caution * (PENALTY * log(fmax(length, 30)) * sqrt((double)series) +
+                                          4 * (double)(series - 1)),
+                           .window = WH_NEW(pool, float, WH_MEDIAN_WINDOW *series),
+                           .filtered = WH_NEW(pool, float, series)};
+    for (size_t i = 0; i < WH_SEGMENT_STARTS; i++)
+        self->starts[i].sums = WH_NEW(pool, double, 3 * series);
+    return wh_pool_status(pool);
+}
+
+/* Twice the negative log-likelihood, with a slope if that pays for itself. */
+static void extend(const wh_segmenter *self, wh_segment_start *start) {
+    enum { BATCH = 32 }; /* Variances are multiplied, to save on logs. */
+    size_t series = self->series;
+    double n = (double)(self->fed - start->start), t = n - 1, inverse = 1 / n;
+    double per_slope = n > 1 ? 12 / (n * n * (n * n - 1)) : 0, flat = 0, sloping = 0;
+    double *ys = start->sums, *tys = ys + series, *yys = tys + series;
+    for (size_t first = 0; first < series; first += BATCH) {
+        double flats = 1, slopes = 1;
+#pragma omp simd reduction(* : flats, slopes)
+        for (size_t i = first; i < WH_MIN(first + BATCH, series); i++) {
+            double y = self->filtered[i];
+            ys[i] += y;
+            tys[i] += t * y;
+            yys[i] += y * y;
+            double variance = (yys[i] - ys[i] * ys[i] * inverse) * inverse + WH_SEGMENT_FLOOR;
+            double tilt = tys[i] - ys[i] * t / 2;
+            flats *= variance;
+            slopes *= variance - tilt * tilt * per_slope;
+        }
+        flat += log(flats);
+        sloping += log(slopes);
+    }
+    start->cost = start->before + fmin(n * flat, n * sloping + SLOPE_SHARE * self->penalty);
+}
+
+/* It keeps the order, and parks the buffer of the one dropped behind the others. */
+static void drop(wh_segmenter *self, size_t index) {
+    wh_segment_start dropped = self->starts[index];
+    memmove(&self->starts[index], &self->starts[index + 1],
+            (--self->count - index) * sizeof dropped);
+    self->starts[self->count] = dropped;
+}
+
+static size_t cheapest(const wh_segmenter *self) {
+    size_t best = 0;
+    for (size_t i = 1; i < self->count && self->starts[i].start + SHORTEST <= self->fed; i++)
+        best = self->starts[i].cost < self->starts[best].cost ? i : best;
+    return best;
+}
+
+static int age_of(const wh_segmenter *self, size_t index) {
+    int order = 63 - __builtin_clzll(self->fed - self->starts[index].start);
+    return WH_MIN(order, AGES);
+}
+
+static void prune(wh_segmenter *self) {
+    double bar = self->starts[cheapest(self)].cost + self->penalty;
+    for (size_t i = self->count; i-- > 0;)
+        if (self->starts[i].cost > bar && self->starts[i].start + 2 * (size_t)SHORTEST <= self->fed)
+            drop(self, i);
+    for (size_t i = 0; i + KEPT_OF_AN_AGE < self->count;) {
+        size_t worst = i;
+        for (size_t j = i + 1; j <= i + KEPT_OF_AN_AGE; j++)
+            worst = self->starts[j].cost >= self->starts[worst].cost ? j : worst;
+        if (age_of(self, i) == age_of(self, i + KEPT_OF_AN_AGE))
+            drop(self, worst);
+        else
+            i++;
+    }
+}
+
+/* A cut is certain once every start has it, or once the best has no room for more. */
+static void settle(wh_segmenter *self, wh_cuts *out) {
+    const wh_segment_start *best = &self->starts[cheapest(self)];
+    size_t cut = best->cuts[0], agreeing = 0;
+    for (size_t i = 0; i < self->count; i++)
+        agreeing += self->starts[i].cut_count && self->starts[i].cuts[0] == cut;
+    if (best->cut_count == 0 || (agreeing < self->count && best->cut_count < WH_PENDING_CUTS))
+        return;
+    out->items[out->count++] = cut;
+    for (size_t i = self->count; i-- > 0;) {
+        wh_segment_start *start = &self->starts[i];
+        if (start->cut_count && start->cuts[0] == cut)
+            memmove(start->cuts, start->cuts + 1, --start->cut_count * sizeof cut);
+        else
+            drop(self, i);
+    }
+}
+
+static void feed(wh_segmenter *self, wh_cuts *out) {
+    if (self->fed >= SHORTEST) {
+        const wh_segment_start *best = &self->starts[cheapest(self)];
+        wh_segment_start *next = &self->starts[self->count++];
+        double *sums = memset(next->sums, 0, 3 * self->series * sizeof *sums);
+        *next = *best;
+        next->sums = sums;
+        next->before = best->cost + self->penalty;
+        next->start = next->cuts[next->cut_count++] = self->fed;
+    }
+    self->fed++;
+    for (size_t i = 0; i < self->count; i++)
+        extend(self, &self->starts[i]);
+    prune(self);
+    settle(self, out);
+}
+
+static void advance(wh_segmenter *self, const float *sample, wh_cuts *out) {
+    size_t series = self->series;
+    for (size_t slot = 0; slot < WH_MEDIAN_WINDOW; slot++)
+        if (self->seen == 0 || slot == self->seen % WH_MEDIAN_WINDOW)
+            memmove(self->window + slot * series, sample, series * sizeof *sample);
+    if (self->seen++ < WH_MEDIAN_WINDOW / 2)
+        return;
+    for (size_t i = 0; i < series; i++) {
+        const float *at = self->window + i;
+        self->filtered[i] =
+            wh_median_of_five(at[0], at[series], at[2 * series], at[3 * series], at[4 * series]);
+    }
+    feed(self, out);
+}
+
+wh_cuts wh_segmenter_push(wh_segmenter *self, const float *sample) {
+    wh_cuts cuts;
+    cuts.count = 0;
+    advance(self, sample, &cuts);
+    return cuts;
+}
+
+wh_cuts wh_segmenter_finish(wh_segmenter *self) {
+    wh_cuts cuts = {0};
+    for (size_t i = 0; self->seen && i < WH_MEDIAN_WINDOW / 2; i++)
+        advance(self, self->window + (self->seen - 1) % WH_MEDIAN_WINDOW * self->series, &cuts);
+    const wh_segment_start *best = &self->starts[cheapest(self)];
+    for (size_t i = 0; i < best->cut_count; i++)
+        cuts.items[cuts.count++] = best->cuts[i];
+    return cuts;
+}
