@@ -15,7 +15,8 @@ include(GNUInstallDirs)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-  openblas lapacke sqlite3 libzstd libarchive zlib jansson)
+  openblas lapacke sqlite3 libzstd libarchive zlib jansson libdw libelf libcurl libxml-2.0 yajl)
+find_library(CXX_RUNTIME libstdc++.so.6 REQUIRED) # For its demangler.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 # No fused multiply-add unless the code asks for it, so that compilers agree.
@@ -46,7 +47,8 @@ list(REMOVE_ITEM LIBRARY_SOURCES ${CLI_SOURCES})
 add_library(core OBJECT ${LIBRARY_SOURCES})
 target_include_directories(core PUBLIC src include)
 target_compile_definitions(core PUBLIC _GNU_SOURCE WH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m)
+target_link_libraries(core PUBLIC PkgConfig::DEPENDENCIES OpenMP::OpenMP_C m ${CXX_RUNTIME}
+  ${CMAKE_DL_LIBS})
 
 add_library(library SHARED)
 target_link_libraries(library PRIVATE core)

@@ -4,11 +4,12 @@
 # shellcheck disable=SC2034  # The scripts that source this one use them.
 {
     BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libopenblas-openmp-dev liblapacke-dev
-        libsqlite3-dev libzstd-dev libarchive-dev zlib1g-dev libjansson-dev libjs-chart.js tzdata)
+        libsqlite3-dev libzstd-dev libarchive-dev zlib1g-dev libjansson-dev libjs-chart.js tzdata
+        libdw-dev libelf-dev libcurl4-openssl-dev libxml2-dev libyajl-dev libvirt-dev)
     TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck eslint
         node-typescript flake8 mypy python3-pytest python3-pytest-xdist python3-numpy python3-scipy
         python3-sklearn python3-statsmodels python3-selenium chromium chromium-driver zstd xz-utils
-        man-db openssl)
+        man-db openssl redis-server default-jdk-headless binutils)
 }
 
 install_packages() {
@@ -25,8 +26,17 @@ install_packages() {
     echo "Installing the missing packages: ${missing[*]}" >&2
     ((EUID == 0)) || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq >&2
+    # A server's package starts its service, unless this policy forbids it.
+    local policy=/usr/sbin/policy-rc.d status=0
+    if [[ -e $policy ]]; then
+        policy=
+    else
+        printf '#!/bin/sh\nexit 101\n' | "${as_root[@]}" install /dev/stdin "$policy"
+    fi
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null || status=$?
+    [[ -z $policy ]] || "${as_root[@]}" rm "$policy"
+    return "$status"
 }
 
 # build FOLDER [CMAKE OPTION...]: quiet unless it fails.

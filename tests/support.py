@@ -1,9 +1,11 @@
 """What the tests share: running whorl, and writing and reading tables."""
 import csv
+import fcntl
 import io
 import json
 import os
 import shutil
+import socket
 import subprocess
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +18,7 @@ T0 = 1709251200  # 2024-03-01T00:00:00Z, a Friday
 
 # A sanitizer's finding must not pass for one of whorl's own failures.
 os.environ.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", TZ="Asia/Kolkata",
-                  OMP_WAIT_POLICY="passive")
+                  OMP_WAIT_POLICY="passive", no_proxy="localhost,127.0.0.1")
 
 
 def need(program):
@@ -24,6 +26,19 @@ def need(program):
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     return path
+
+
+def install(*packages):
+    """For the servers that only the slow tests need."""
+    with open(ROOT / "build-check/packages.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run(["bash", "-ec", 'source scripts/packages.sh; install_packages "$@"', "-", *packages], cwd=ROOT,
+                       check=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def seconds(text):

@@ -19,7 +19,8 @@ wh_status wh_alerts_start(wh_pool *pool, wh_alerts *self, wh_lookout *lookout, i
 }
 
 void wh_expected_range(const wh_lookout *lookout, size_t channel, double *low, double *high) {
-    double reach = lookout->constant[channel] ? 0 : OUT_OF_RANGE * lookout->scales[channel];
+    double reach = OUT_OF_RANGE * (lookout->constant[channel] ? lookout->negligible[channel] / 2
+                                                              : lookout->scales[channel]);
     *low = lookout->expected.chosen.low[channel] - reach;
     *high = lookout->expected.chosen.high[channel] + reach;
     *low = lookout->expected.chosen.low[channel] >= 0 ? fmax(*low, 0) : *low;

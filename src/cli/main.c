@@ -4,8 +4,9 @@
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
+#include <unistd.h>
 
-enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_FINDINGS = 3 };
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 static atomic_bool cancelled;
 static volatile sig_atomic_t caught;
@@ -43,7 +44,7 @@ static wh_status write_help(wh_run *run, const char *topic) {
     return wh_terminal_write(run, &text);
 }
 
-static wh_status dispatch(wh_run *run, const char *const *words, size_t *findings) {
+static wh_status dispatch(wh_run *run, const char *const *words, int *exit_status) {
     if (!words[0]) {
         WH_TRY(write_help(run, NULL));
         return WH_MISUSE(run, "no command was given.");
@@ -64,12 +65,12 @@ static wh_status dispatch(wh_run *run, const char *const *words, size_t *finding
         wh_terminal_silence_warnings();
     else
         wh_terminal_show_progress(run);
-    return wh_command_run(
-        command, (wh_job){.run = run,
-                          .args = &args,
-                          .findings = wh_args_has(&args, "fail-on-findings") ? findings : NULL,
-                          .width = wh_terminal_width(),
-                          .write = wh_terminal_write});
+    return wh_command_run(command, (wh_job){.run = run,
+                                            .args = &args,
+                                            .exit_status = exit_status,
+                                            .on_terminal = isatty(STDOUT_FILENO),
+                                            .width = wh_terminal_width(),
+                                            .write = wh_terminal_write});
 }
 
 int main(int count, char **words) {
@@ -77,8 +78,8 @@ int main(int count, char **words) {
     mallopt(M_TOP_PAD, 8 << 20);    /* Growing the heap in small steps stalls every thread. */
     catch_signals();
     wh_run run = {.cancelled = &cancelled};
-    size_t findings = 0;
-    wh_status status = dispatch(&run, (const char *const *)words + (count > 0), &findings);
+    int exit_status = 0;
+    wh_status status = dispatch(&run, (const char *const *)words + (count > 0), &exit_status);
     if (status != WH_CANCELLED)
         wh_terminal_warn(&run);
     if (status != WH_OK)
@@ -87,6 +88,6 @@ int main(int count, char **words) {
     if (status == WH_CANCELLED)
         raise(caught); /* So that a shell loop stops too. */
     if (status == WH_OK)
-        return findings ? EXIT_FINDINGS : 0;
+        return exit_status;
     return status == WH_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }

@@ -62,6 +62,7 @@ void wh_terminal_warn(wh_run *run) {
     clear_progress();
     if (screen.silent || wh_run_fold_warnings(run) != WH_OK)
         return;
+    screen.warnings_shown *= screen.warnings_shown <= run->warnings.count;
     while (screen.warnings_shown < run->warnings.count)
         fprintf(stderr, "whorl: note: %s\n", run->warnings.items[screen.warnings_shown++].text);
 }

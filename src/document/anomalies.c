@@ -41,6 +41,12 @@ static json_t *say_anomaly(const wh_dataset *dataset, wh_channels channels,
     return wh_json_buffer(&text);
 }
 
+json_t *wh_json_culprit(const wh_metric *metric, const wh_culprit *culprit) {
+    return json_pack("{s:s, s:s, s:o, s:o, s:o}", "metric", metric->name, "unit", metric->unit,
+                     "value", wh_json_number(culprit->seen), "low", wh_json_number(culprit->low),
+                     "high", wh_json_number(culprit->high));
+}
+
 static json_t *anomaly_item(const wh_dataset *dataset, size_t entity, const wh_conduct *conduct,
                             const wh_anomaly *anomaly) {
     json_t *metrics = json_array();
@@ -49,11 +55,7 @@ static json_t *anomaly_item(const wh_dataset *dataset, size_t entity, const wh_c
          culprit < anomaly->culprits + anomaly->culprit_count; culprit++) {
         const wh_metric *metric =
             &dataset->metrics[conduct->channels.items[culprit->channel].metric];
-        wh_json_push(&metrics,
-                     json_pack("{s:s, s:s, s:o, s:o, s:o}", "metric", metric->name, "unit",
-                               metric->unit, "value", wh_json_number(culprit->seen), "low",
-                               wh_json_number(culprit->low), "high",
-                               wh_json_number(culprit->high)));
+        wh_json_push(&metrics, wh_json_culprit(metric, culprit));
     }
     json_t *item =
         json_pack("{s:s, s:o, s:o, s:s, s:s, s:f, s:o, s:o}", "entity",

@@ -8,3 +8,4 @@ json_t *wh_anomalies_document(const wh_dataset *dataset, const wh_anomaly_option
                               const wh_conducts *conducts);
 void wh_anomalies_show(wh_page *page, const json_t *document);
 void wh_anomalies_csv(wh_page *page, const json_t *document);
+json_t *wh_json_culprit(const wh_metric *metric, const wh_culprit *culprit);

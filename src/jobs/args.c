@@ -83,12 +83,12 @@ static wh_status take_option(wh_run *run, const wh_option *const *tables, const 
 
 wh_status wh_args_parse(wh_run *run, const wh_option *const *tables, const char *const *words,
                         wh_args *args) {
-    for (bool options_ended = false; words && *words; words++) {
+    for (; words && *words; words++) {
         const char *word = *words;
-        if (options_ended || word[0] != '-' || word[1] == '\0')
+        if (args->options_ended || word[0] != '-' || word[1] == '\0')
             WH_TRY(WH_PUSH(&args->operands, word));
         else if (strcmp(word, "--") == 0)
-            options_ended = true;
+            args->options_ended = true;
         else
             WH_TRY(take_option(run, tables, &words, args));
     }

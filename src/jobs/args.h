@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     WH_LIST(wh_argument) given;
     WH_LIST(const char *) operands;
+    bool options_ended; /* By "--". */
 } wh_args;
 
 /* `tables` and `words` each end with NULL, and `words` may be NULL itself. */

@@ -4,12 +4,20 @@
 #include "jobs/inputs.h"
 #include "store/store.h"
 
+enum { EXIT_FINDINGS = 3 };
+
 const wh_command *const wh_commands[] = {
-    &wh_report_command,  &wh_groups_command,    &wh_outliers_command,  &wh_explain_command,
-    &wh_phases_command,  &wh_anomalies_command, &wh_learn_command,     &wh_identify_command,
-    &wh_factors_command, &wh_correlate_command, &wh_dominant_command,  &wh_rules_command,
-    &wh_plan_command,    &wh_replay_command,    &wh_rightsize_command, &wh_inspect_command,
-    &wh_export_command,  &wh_import_command,    &wh_simulate_command,  NULL,
+    &wh_report_command,    &wh_groups_command,
+    &wh_outliers_command,  &wh_explain_command,
+    &wh_phases_command,    &wh_anomalies_command,
+    &wh_learn_command,     &wh_identify_command,
+    &wh_watch_command,     &wh_factors_command,
+    &wh_correlate_command, &wh_dominant_command,
+    &wh_rules_command,     &wh_plan_command,
+    &wh_replay_command,    &wh_rightsize_command,
+    &wh_inspect_command,   &wh_export_command,
+    &wh_import_command,    &wh_collect_command,
+    &wh_simulate_command,  NULL,
 };
 
 const wh_option wh_general_options[] = {
@@ -32,7 +40,7 @@ void wh_command_tables(const wh_command *command, const wh_option *tables[WH_MOS
         *tables++ = *own;
     if (command->finds)
         *tables++ = finding_options;
-    if (command->input != WH_READS_NOTHING) {
+    if (command->input >= WH_READS_ALL) {
         *tables++ = wh_selecting_options;
         *tables++ = wh_reading_options;
     }
@@ -118,9 +126,9 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
     wh_strings paths = {args->operands.items, args->operands.count};
     if (command->input == WH_READS_INTO_FIRST && paths.count)
         paths = (wh_strings){paths.items + 1, paths.count - 1};
-    if (command->input != WH_READS_NOTHING && (paths.count || !command->input_is_optional))
+    if (command->input >= WH_READS_ALL && (paths.count || !command->input_is_optional))
         WH_TRY(wh_inputs_open(job.run, args, paths, &dataset));
-    else if (paths.count)
+    else if (paths.count && command->input == WH_READS_NOTHING)
         return WH_MISUSE(job.run, "%s reads no input, but was given \"%s\".", command->name,
                          *paths.items);
     job.dataset = &dataset;
@@ -129,7 +137,8 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
     json_auto_t *document = NULL;
     WH_TRY(wh_command_build(command, &job, &document));
     WH_TRY(wh_document_finish(job.run, &document));
-    if (job.findings)
-        *job.findings = wh_json_size(document, "findings");
+    if (command->finds && wh_args_has(args, "fail-on-findings") &&
+        wh_json_size(document, "findings"))
+        *job.exit_status = EXIT_FINDINGS;
     return present(command, &job, document);
 }

@@ -15,7 +15,8 @@ typedef struct {
     const wh_dataset *dataset;
     const wh_dataset *all_kinds; /* Where `dataset` is cut to one kind of entity. */
     struct wh_shared *shared;    /* What the sections of a report work out only once; else NULL. */
-    size_t *findings;            /* If not NULL, it is told the document's count of them. */
+    int *exit_status;            /* Where done, it may set this to other than 0. */
+    bool on_terminal;
     wh_output_form form;
     size_t width;
     wh_status (*write)(wh_run *run, const wh_buffer *text);
@@ -23,6 +24,7 @@ typedef struct {
 
 typedef enum {
     WH_READS_NOTHING,
+    WH_READS_ITS_OWN,    /* Its operands are not inputs. */
     WH_READS_ALL,        /* Its operands are inputs. */
     WH_READS_INTO_FIRST, /* The first is where it writes. */
     WH_READS_ONE_KIND,   /* An analysis: it sees one kind of entity. */
@@ -49,7 +51,8 @@ extern const wh_command wh_report_command, wh_groups_command, wh_inspect_command
     wh_factors_command, wh_correlate_command, wh_dominant_command, wh_rules_command,
     wh_plan_command, wh_replay_command, wh_rightsize_command, wh_import_command,
     wh_simulate_command, wh_outliers_command, wh_explain_command, wh_phases_command,
-    wh_anomalies_command, wh_learn_command, wh_identify_command;
+    wh_anomalies_command, wh_learn_command, wh_identify_command, wh_watch_command,
+    wh_collect_command;
 
 /* Ends with NULL. */
 extern const wh_command *const wh_commands[];

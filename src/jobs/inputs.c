@@ -71,8 +71,8 @@ static wh_status parse_time(wh_run *run, const wh_args *args, const wh_dataset *
     return WH_OK;
 }
 
-static wh_status read_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
-                           const char *option, wh_time *time) {
+wh_status wh_inputs_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                         const char *option, wh_time *time) {
     return parse_time(run, args, dataset, option, wh_args_text(args, option), time);
 }
 
@@ -135,8 +135,8 @@ static wh_status select_from(wh_run *run, const wh_args *args, wh_dataset *datas
                               .window = WH_ALL_TIME};
     wh_strings roles = wh_args_all(&scratch, args, "role");
     WH_TRY(wh_pool_status(&scratch));
-    WH_TRY(read_time(run, args, dataset, "from", &selection.window.from));
-    WH_TRY(read_time(run, args, dataset, "to", &selection.window.to));
+    WH_TRY(wh_inputs_time(run, args, dataset, "from", &selection.window.from));
+    WH_TRY(wh_inputs_time(run, args, dataset, "to", &selection.window.to));
     if (selection.window.from >= selection.window.to)
         return WH_MISUSE(run, "--from must come before --to.");
     for (size_t i = 0; i < roles.count; i++)

@@ -14,3 +14,6 @@ wh_status wh_inputs_finish(wh_run *run, const wh_args *args, wh_builder *builder
  */
 wh_status wh_inputs_span(wh_run *run, const wh_args *args, const wh_dataset *dataset,
                          const char *option, wh_span *span);
+/* The time that the option was given, if it was. One such as -24h counts from the dataset's end. */
+wh_status wh_inputs_time(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                         const char *option, wh_time *time);

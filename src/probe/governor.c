@@ -1,0 +1,27 @@
+#include "probe/governor.h"
+
+#include "probe/sampler.h"
+
+#include <math.h>
+
+/* What the server pays, in seconds: for a sample, and for each switch while sampling is on. */
+#define SAMPLE_COST 12e-6
+#define SWITCH_COST 5e-6
+/* More samples than this, each second, tell little more. */
+#define ENOUGH_SAMPLES 500
+#define LEAST_DUTY 0.005
+/* It aims this far below a budget, since the load moves between its turns. */
+#define MARGIN 0.7
+
+double wh_governor_overhead(wh_workload_cost seen, double duty) {
+    return duty *
+           (SAMPLE_COST / WH_SAMPLE_SECONDS + SWITCH_COST * seen.switches / fmax(seen.cpu, 0.01));
+}
+
+double wh_governor_duty(wh_budget budget, wh_workload_cost seen, double duty) {
+    double for_server = MARGIN * budget.server / wh_governor_overhead(seen, 1);
+    double for_whorl =
+        duty * fmin(fmax(pow(MARGIN * budget.own / fmax(seen.own_cpu, 1e-6), 2), 0.5), 2);
+    double enough = ENOUGH_SAMPLES * WH_SAMPLE_SECONDS / fmax(seen.cpu, 1e-3);
+    return fmax(fmin(fmin(for_server, for_whorl), fmin(enough, 1)), LEAST_DUTY);
+}

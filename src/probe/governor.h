@@ -1,0 +1,17 @@
+/* Chooses the share of the time for which stacks are sampled, so that the budgets hold. */
+#pragma once
+
+typedef struct {
+    double server; /* The share of its CPU time that the server may lose. */
+    double own;    /* The share of a core that whorl may take. */
+} wh_budget;
+
+/* Over the last while, each for one second. */
+typedef struct {
+    double cpu, switches; /* The server's. */
+    double samples, own_cpu;
+} wh_workload_cost;
+
+/* An estimate, from costs that were measured in a virtual machine. Bare metal pays less. */
+double wh_governor_overhead(wh_workload_cost seen, double duty);
+double wh_governor_duty(wh_budget budget, wh_workload_cost seen, double duty);
