@@ -1,0 +1,221 @@
+"""The phase paper's measures, taken on a running server."""
+import math
+import random
+import shutil
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from scipy import stats
+
+from watch_processes import Event, Load, Server, paused_load, seconds, watching
+from watch_servers import SLOW_DISK_FLAG
+
+METHODS = "default", "paper"
+TOLERANCE_SECONDS = 0.01
+# A phase is reported up to 1.3 s after its start, and an anomaly up to 2 s after its cause.
+PHASE_SECONDS = 1.5
+ANOMALY_SECONDS = 3.0
+RUN_SECONDS = 2.5
+HISTORY_SECONDS = 20.0
+FAULT_RUNS = 20
+SATURATING_CONNECTIONS = 16
+
+
+class Boundary(NamedTuple):
+    kind: str
+    time: float
+
+
+class Recording(NamedTuple):
+    boundaries: list[Boundary]
+    minutes: float
+    events: dict[str, list[Event]]
+
+
+def of_kind(events: list[Event], kind: str) -> list[Event]:
+    return [event for event in events if event["event"] == kind]
+
+
+def cpu_share(events: list[Event]) -> float:
+    return float(of_kind(events, "end")[0]["cpu_share"])
+
+
+def shuffled(server: Server) -> list[str]:
+    return random.sample(list(server.workloads), len(server.workloads))
+
+
+def dwell(least_seconds: float) -> None:
+    """Of uneven length, so that boundaries fall anywhere between the watcher's ticks."""
+    time.sleep(least_seconds + random.uniform(0, 0.2))
+
+
+@contextmanager
+def watching_by_each_method(whorl: Path, server: Server) -> Iterator[dict[str, list[Event]]]:
+    with ExitStack() as watchers:
+        yield {method: watchers.enter_context(watching(whorl, server, "--method", method)) for method in METHODS}
+
+
+def record(whorl: Path, server: Server) -> Recording:
+    """Runs each workload twice: between idle spells, and then straight after another."""
+    boundaries = []
+    with ExitStack() as tools:
+        loads = {name: tools.enter_context(paused_load(server, name)) for name in server.workloads}
+        with watching_by_each_method(whorl, server) as events:
+            start = time.time()
+            dwell(PHASE_SECONDS)
+            for chain in [*([name] for name in shuffled(server)), shuffled(server)]:
+                boundaries.append(Boundary("starts", loads[chain[0]].resume()))
+                dwell(RUN_SECONDS)
+                for ending, starting in zip(chain, chain[1:]):
+                    boundaries.append(Boundary("direct switches", loads[ending].pause()))
+                    loads[starting].resume()
+                    dwell(RUN_SECONDS)
+                boundaries.append(Boundary("ends", loads[chain[-1]].pause()))
+                dwell(PHASE_SECONDS)
+            minutes = (time.time() - start) / 60
+    return Recording(boundaries, minutes, events)
+
+
+def phases(server: Server, recording: Recording) -> None:
+    for method, events in recording.events.items():
+        visits = Counter(event["phase"] for event in of_kind(events, "phase"))
+        print(f"{server.name} phases, {method}: {len(visits)} found, of which "
+              f"{sum(count > 1 for count in visits.values())} recur, in {len(server.workloads)} workloads run twice "
+              f"and idleness; the watcher took {cpu_share(events):.1%} of a core")
+
+
+def false_alarms(truth: list[Boundary], events: list[Event]) -> int:
+    """Each boundary accounts for one change, if that comes soon after it."""
+    changes = [seconds(event["time"]) for event in of_kind(events, "change")]
+    return len(changes) - sum(any(-TOLERANCE_SECONDS <= change - boundary.time < PHASE_SECONDS - TOLERANCE_SECONDS
+                                  for change in changes) for boundary in truth)
+
+
+def boundaries(server: Server, recording: Recording) -> None:
+    for method, events in recording.events.items():
+        found = [seconds(event["start"]) for event in of_kind(events, "phase")]
+
+        def dated(*kinds: str) -> str:
+            hits = [any(abs(start - boundary.time) <= TOLERANCE_SECONDS for start in found)
+                    for boundary in recording.boundaries if boundary.kind in kinds]
+            return share(sum(hits), len(hits))
+
+        alarms = false_alarms(recording.boundaries, events)
+        print(f"{server.name} boundaries, {method}: within {TOLERANCE_SECONDS * 1000:.0f} ms, "
+              f"{dated('starts', 'ends')} starts and ends (starts {dated('starts')}, ends {dated('ends')}) and "
+              f"{dated('direct switches')} direct switches; {alarms / recording.minutes:.1f} false alarms a minute "
+              f"({alarms} in {recording.minutes * 60:.0f} s)")
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole} = {part / whole:.0%}"
+
+
+def watch_one_run(whorl: Path, server: Server, workload: str, *options: object) -> str | None:
+    """Returns the name given for the longest time."""
+    with paused_load(server, workload) as load:
+        load.resume()
+        with watching(whorl, server, "--name", server.name, *options) as events:
+            time.sleep(RUN_SECONDS)
+            end = time.time()
+    durations: dict[str | None, float] = {None: 0}
+    for event in reversed(of_kind(events, "phase")):
+        start = seconds(event["start"])
+        durations[event["workload"]] = durations.get(event["workload"], 0) + end - start
+        end = start
+    return max(durations, key=durations.__getitem__)
+
+
+def naming(whorl: Path, server: Server) -> None:
+    taught, copy = server.folder / "taught.whorl", server.folder / "copy.whorl"
+    for workload in shuffled(server):
+        watch_one_run(whorl, server, workload, "--store", taught, "--workload", workload)
+    mistakes = []
+    for workload in shuffled(server):
+        # So that no test learns from an earlier one.
+        shutil.copy(taught, copy)
+        name = watch_one_run(whorl, server, workload, "--store", copy)
+        if name != workload:
+            mistakes.append(f"; {workload} taken for {name or 'a stranger'}")
+    count = len(server.workloads)
+    print(f"{server.name} naming: {share(count - len(mistakes), count)} workloads named rightly{''.join(mistakes)}")
+
+
+def throughput(server: Server, load: Load) -> float:
+    """Requests a second, once the watcher, if any, has settled. They are counted while the load is paused."""
+    load.resume()
+    time.sleep(0.5)
+    load.pause()
+    before = server.requests()
+    start = load.resume()
+    time.sleep(1)
+    end = load.pause()
+    return (server.requests() - before) / (end - start)
+
+
+def overhead(whorl: Path, server: Server, pairs: int) -> None:
+    alone, watched, cpu_shares = [], [], []
+    workload = next(iter(server.workloads))
+    with paused_load(server, workload, SATURATING_CONNECTIONS, warm_seconds=1) as load:
+        for pair in range(pairs):
+            # Taking turns to go first cancels a drift in the machine's speed.
+            for is_watched in (False, True) if pair % 2 else (True, False):
+                if is_watched:
+                    with watching(whorl, server) as events:
+                        watched.append(throughput(server, load))
+                    cpu_shares.append(cpu_share(events))
+                else:
+                    alone.append(throughput(server, load))
+    log_ratios = [math.log(slowed / full) for slowed, full in zip(watched, alone)]
+    margin = stats.t.ppf(0.975, pairs - 1) * stats.sem(log_ratios)
+    lost, least, most = (1 - math.exp(statistics.mean(log_ratios) + offset) for offset in (0, margin, -margin))
+    print(f"{server.name} overhead: {lost:.1%} of {statistics.mean(alone):,.0f} requests a second lost on {workload} "
+          f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs); "
+          f"the watcher took {statistics.mean(cpu_shares):.1%} of a core")
+
+
+class FaultRun(NamedTuple):
+    is_faulty: bool
+    start: float
+    onset: float
+    end: float
+
+
+def faults(whorl: Path, server: Server) -> None:
+    """The runs follow one history, with idle spells between. In half, the disk turns slow partway."""
+    flag = server.folder / SLOW_DISK_FLAG
+    runs = []
+    with paused_load(server, "set") as load, watching_by_each_method(whorl, server) as events:
+        load.resume()
+        time.sleep(HISTORY_SECONDS)
+        load.pause()
+        dwell(PHASE_SECONDS)
+        for is_faulty in random.sample([False, True], FAULT_RUNS, counts=[FAULT_RUNS // 2] * 2):
+            start = load.resume()
+            dwell(PHASE_SECONDS)
+            onset = time.time()
+            if is_faulty:
+                flag.touch()
+            time.sleep(ANOMALY_SECONDS)
+            load.pause()
+            flag.unlink(missing_ok=True)
+            dwell(PHASE_SECONDS)
+            runs.append(FaultRun(is_faulty, start, onset, time.time()))
+    for method in METHODS:
+        judge_faults(method, runs, [seconds(event["time"]) for event in of_kind(events[method], "anomaly")])
+
+
+def judge_faults(method: str, runs: list[FaultRun], alarms: list[float]) -> None:
+    def has_alarm(start: float, end: float) -> bool:
+        return any(start <= alarm < end for alarm in alarms)
+
+    missed = [run for run in runs if run.is_faulty and not has_alarm(run.onset - TOLERANCE_SECONDS, run.end)]
+    accused = [run for run in runs if has_alarm(run.start, run.onset - TOLERANCE_SECONDS if run.is_faulty else run.end)]
+    print(f"redis faults, {method}: {share(len(runs) - len({*missed, *accused}), len(runs))} runs judged right; "
+          f"{len(missed)} of {sum(run.is_faulty for run in runs)} faults missed; "
+          f"{len(accused)} runs with an alarm while the disk was sound")
