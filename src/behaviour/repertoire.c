@@ -3,6 +3,7 @@
 #include "behaviour/tracker.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define EVIDENCE 12.0
@@ -33,17 +34,24 @@ static double unlikeness(const wh_live_phase *phase, const wh_stack_profile *see
         return (seen->total < FEWEST_STACKS) != (phase->profile.total < FEWEST_STACKS)
                    ? 3
                    : fmin(fabs(log(cpu / phase->cpu)) / log(3), 3);
-    return wh_stack_profiles_distance(seen, &phase->profile, functions) +
-           (wh_stack_profiles_evidence(seen, &phase->profile, functions, LEAST_MOVE) > EVIDENCE);
+    /* The frames that all workloads share blur the distance, so the one that differs most counts
+     * too. */
+    double evidence =
+        wh_stack_profiles_evidence(seen, &phase->profile, functions, LEAST_MOVE) / EVIDENCE;
+    return (wh_stack_profiles_distance(seen, &phase->profile, functions) + fmin(evidence, 1)) / 2 +
+           (evidence > 1);
 }
 
 wh_live_phase *wh_repertoire_recognise(wh_repertoire *self, wh_thread_role role,
-                                       const wh_stack_profile *seen, double cpu) {
+                                       const wh_stack_profile *seen, double cpu,
+                                       const char *workload) {
     size_t functions = wh_functions_count(&self->functions);
     wh_live_phase *best = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < self->count; i++) {
-        double own = self->phases[i]->role == role
+        const char *label = self->phases[i]->workload;
+        bool other = *label && *workload && strcmp(label, workload) != 0;
+        double own = self->phases[i]->role == role && !other
                          ? unlikeness(self->phases[i], seen, cpu, functions)
                          : INFINITY;
         best = own < least ? self->phases[i] : best;
@@ -57,6 +65,8 @@ wh_live_phase *wh_repertoire_recognise(wh_repertoire *self, wh_thread_role role,
     }
     if (!best || (!added && least >= 1))
         return best;
+    if (*workload && !best->idle)
+        snprintf(best->workload, sizeof best->workload, "%s", workload);
     double kept = fmin(MOST_REMEMBERED / (best->profile.total + seen->total), 1);
     best->profile.total = kept * (best->profile.total + seen->total);
     for (size_t f = 0; f < functions; f++)

@@ -3,15 +3,21 @@
 
 #include "behaviour/stack_profile.h"
 
-enum { WH_MOST_LIVE_PHASES = 100, WH_NORM_CHANNELS = 4, WH_NORM_STEPS = 240, WH_MARKS = 2 };
+enum {
+    WH_MOST_LIVE_PHASES = 100,
+    WH_NORM_CHANNELS = 4,
+    WH_NORM_STEPS = 240,
+    WH_MARKS = 2,
+    WH_LONGEST_LABEL = 64
+};
 
 typedef struct {
     size_t id; /* From 1. */
     wh_thread_role role;
     bool idle;
-    double cpu;        /* The share of a core that it first showed. */
-    size_t count;      /* Of its comings. */
-    char workload[64]; /* The user's label, or empty. */
+    double cpu;                      /* The share of a core that it first showed. */
+    size_t count;                    /* Of its comings. */
+    char workload[WH_LONGEST_LABEL]; /* The user's label, or empty. */
     wh_stack_profile profile;
     float normal[WH_NORM_STEPS]
                 [WH_NORM_CHANNELS]; /* Its first readings: its past, for anomalies. */
@@ -27,9 +33,11 @@ typedef struct {
 
 /* NULL if there is no room, or no memory. */
 wh_live_phase *wh_repertoire_add(wh_repertoire *self, wh_thread_role role);
-/* The phase that these stacks are, which is added if it is new. Once full, it gives the nearest. */
+/* The phase that these stacks are, which is added if it is new. Once full, it gives the nearest. A
+ * busy phase gets the label `workload`, unless that is empty, and is then none that has another. */
 wh_live_phase *wh_repertoire_recognise(wh_repertoire *self, wh_thread_role role,
-                                       const wh_stack_profile *seen, double cpu);
+                                       const wh_stack_profile *seen, double cpu,
+                                       const char *workload);
 /* Its own label, or that of a labelled phase that is plainly the nearest; else NULL. */
 const char *wh_repertoire_workload(const wh_repertoire *self, const wh_live_phase *phase);
 /* The functions that best set it apart from the other phases, or "idle". */

@@ -12,7 +12,7 @@ enum { FEWEST_TESTED = 4, MOST_TESTED = 512, FEWEST_SIGHTINGS = 3, FEWEST_TICKS 
 #define WAKING_SECONDS 7e-4
 #define DATED_AFTER (WH_INSTANTS_A_SECOND * 3 / 10)
 #define SETTLED_AFTER WH_INSTANTS_A_SECOND
-#define ENOUGH_TO_RECOGNISE 250.0
+#define ENOUGH_TO_RECOGNISE 600.0
 
 static const wh_kept_stack *stack_at(const wh_tracker *self, size_t number) {
     return &self->stacks[number % WH_KEPT_STACKS];

@@ -27,7 +27,8 @@ static wh_status track(wh_watcher *self, wh_thread_role role, const wh_snapshot 
     if (!news.settled || (role != WH_SERVING && !was && wh_tracker_cpu(tracker) < WH_IDLE_SHARE))
         return WH_OK;
     wh_live_phase *phase =
-        wh_repertoire_recognise(&self->repertoire, role, &tracker->phase, wh_tracker_cpu(tracker));
+        wh_repertoire_recognise(&self->repertoire, role, &tracker->phase, wh_tracker_cpu(tracker),
+                                role == WH_SERVING ? self->workload : "");
     if (!phase || phase == was)
         return WH_OK;
     phase->count++;

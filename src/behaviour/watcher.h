@@ -16,6 +16,7 @@ typedef struct {
 /* It is large: allocate it zeroed, and then start it. */
 typedef struct {
     wh_repertoire repertoire;
+    char workload[WH_LONGEST_LABEL]; /* What the user says that it is serving, or empty. */
     wh_tracker trackers[WH_THREAD_ROLES];
     wh_live_phase *current[WH_THREAD_ROLES];
     wh_window_outlier paper;

@@ -1,8 +1,13 @@
 /* Samples can be far too many for a document, so they are written a few entities at a time. */
-#include "jobs/command.h"
+#include "jobs/export_openmetrics.h"
 #include "model/cursor.h"
 
 enum { BATCH = 8 };
+
+static const wh_option options[] = {
+    {"openmetrics", WH_FLAG, NULL, "Write OpenMetrics, as promtool can load it."},
+    {0},
+};
 
 typedef struct {
     wh_output_form form;
@@ -122,6 +127,8 @@ static wh_status write_json_tail(const wh_job *job) {
 }
 
 static wh_status stream(const wh_job *job) {
+    if (wh_args_has(job->args, "openmetrics"))
+        return wh_export_openmetrics(job);
     WH_AUTO(free_exporter) exporter state = {job->form, strlen("Entity"), strlen("Metric")};
     WH_TRY(write_head(job, &state));
     bool needs_no_comma = job->form == WH_AS_JSON;
@@ -144,5 +151,6 @@ const wh_command wh_export_command = {
     .operands = "INPUT...",
     .summary = "Write the samples as CSV, series by series, each in time order.",
     .input = WH_READS_ALL,
+    .options = {options},
     .stream = stream,
 };

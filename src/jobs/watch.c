@@ -175,6 +175,7 @@ static wh_status follow(session *self) {
     const char *workload = wh_args_text(self->job->args, "workload");
     wh_watcher *watcher = &self->watcher;
     wh_probe *probe = &self->probe;
+    copy_name(watcher->workload, sizeof watcher->workload, workload ? workload : "");
     WH_TRY(tell(self, wh_watch_start_event(probe, self->name, watcher->repertoire.count)));
     while (wh_run_check_cancelled(self->job->run) == WH_OK) {
         if (!wh_probe_tick(probe)) {
@@ -185,9 +186,6 @@ static wh_status follow(session *self) {
                                probe->has_reading ? &probe->reading : NULL));
         for (const wh_event *event = watcher->events;
              event < watcher->events + watcher->event_count; event++) {
-            if (workload && event->kind == WH_PHASE_EVENT && event->phase->role == WH_SERVING &&
-                !event->phase->idle)
-                copy_name(event->phase->workload, sizeof event->phase->workload, workload);
             WH_TRY(tell(self, wh_watch_event_of(&watcher->repertoire, event)));
         }
         if (probe->has_reading)

@@ -31,15 +31,9 @@ wh_status wh_gathering_series(wh_gathering *self, wh_series_key key, size_t *num
 }
 
 wh_status wh_gathering_add(wh_gathering *self, size_t number, wh_time time, double value) {
-    wh_samples *samples = &self->series.items[number].samples;
-    if (!isfinite(value))
-        return WH_OK;
-    if (samples->count == samples->capacity)
-        WH_TRY(wh_samples_reserve(samples, 1));
-    samples->times[samples->count] = time;
-    samples->values[samples->count++] = value;
-    self->sample_count++;
-    return WH_OK;
+    self->sample_count += isfinite(value) != 0;
+    return isfinite(value) ? wh_samples_push(&self->series.items[number].samples, time, value)
+                           : WH_OK;
 }
 
 wh_status wh_gathering_put(wh_gathering *self, wh_series_key key, wh_time time, double value) {

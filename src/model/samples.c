@@ -18,6 +18,14 @@ wh_status wh_samples_reserve(wh_samples *samples, size_t extra) {
     return wh_list_grow(&samples->values, &samples->capacity, wanted, sizeof *samples->values);
 }
 
+wh_status wh_samples_push(wh_samples *samples, wh_time time, double value) {
+    if (samples->count == samples->capacity)
+        WH_TRY(wh_samples_reserve(samples, 1));
+    samples->times[samples->count] = time;
+    samples->values[samples->count++] = value;
+    return WH_OK;
+}
+
 void wh_samples_free(wh_samples *samples) {
     free(samples->times);
     free(samples->values);

@@ -15,6 +15,7 @@ typedef struct {
 
 /* Room for `extra` more. */
 wh_status wh_samples_reserve(wh_samples *samples, size_t extra);
+wh_status wh_samples_push(wh_samples *samples, wh_time time, double value);
 void wh_samples_free(wh_samples *samples);
 
 /* By time, then value. */

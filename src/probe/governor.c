@@ -8,7 +8,7 @@
 #define SAMPLE_COST 12e-6
 #define SWITCH_COST 5e-6
 /* More samples than this, each second, tell little more. */
-#define ENOUGH_SAMPLES 500
+#define ENOUGH_SAMPLES 1000
 #define LEAST_DUTY 0.005
 /* It aims this far below a budget, since the load moves between its turns. */
 #define MARGIN 0.7

@@ -1,0 +1,292 @@
+/* Prometheus, and VictoriaMetrics. The usual exporters' series are fetched raw, by range selectors:
+ * a range query would repeat an ended series' last value for five minutes. */
+#include "base/file.h"
+#include "base/parallel.h"
+#include "collect/collector.h"
+#include "collect/http.h"
+#include "collect/prometheus_exporters.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    SAMPLES_IN_A_REPLY = 600000,
+    SAMPLES_IN_A_COMMIT = 3000000,
+    MOST_POINTS = 10000,
+    LARGEST_SECRET = 65536
+};
+#define FIRST_WINDOW (2 * WH_MINUTE)
+
+typedef struct {
+    wh_span span;
+    wh_http_reply reply;
+    size_t query;
+} request;
+
+typedef struct {
+    wh_collection *collection;
+    wh_http http;
+    wh_prometheus_reader reader;
+    wh_buffer selector;
+    int64_t window, widest;
+    size_t waiting; /* Samples read and not yet committed. */
+    /* One is fetched while the other is read. */
+    request coming, come;
+    wh_span span;
+} source;
+
+static wh_status read_small_file(wh_run *run, const char *path, wh_buffer *text) {
+    WH_AUTO(wh_file_close) int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *room = wh_buffer_room(text, LARGEST_SECRET);
+    ssize_t length = room && file >= 0 ? read(file, room, LARGEST_SECRET) : -1;
+    WH_TRY(wh_buffer_status(text));
+    if (length < 0)
+        return wh_file_failure(run, path, "read");
+    wh_buffer_set_length(text, text->length + (size_t)length);
+    return WH_OK;
+}
+
+static wh_status add_secrets(wh_run *run, const wh_collect_options *options, wh_http *http) {
+    WH_LOCAL_BUFFER(headers);
+    WH_SCRATCH(scratch);
+    const char *token = getenv("WHORL_TOKEN"), *token_file = getenv("WHORL_TOKEN_FILE"),
+               *user = getenv("WHORL_USERNAME");
+    if (user || http->user)
+        wh_http_log_in(http, user ? user : http->user, getenv("WHORL_PASSWORD"));
+    if (token || token_file)
+        wh_buffer_format(&headers, "Authorization: Bearer %s", token ? token : "");
+    if (token_file && !token)
+        WH_TRY(read_small_file(run, token_file, &headers));
+    wh_buffer_put(&headers, "\n");
+    if (options->header_file)
+        WH_TRY(read_small_file(run, options->header_file, &headers));
+    WH_TRY(wh_buffer_status(&headers));
+    for (wh_slice rest = wh_slice_of(headers.data), line; wh_slice_split(&rest, '\n', &line);) {
+        line = wh_slice_trim(line);
+        const char *header = wh_pool_text(&scratch, line.data, line.length);
+        WH_TRY(wh_pool_status(&scratch));
+        if (line.length)
+            WH_TRY(wh_http_add_header(run, http, header));
+    }
+    return WH_OK;
+}
+
+static wh_status open_source(wh_collection *collection) {
+    const wh_collect_options *options = &collection->options;
+    source *self = collection->state = calloc(1, sizeof *self);
+    if (!self)
+        return WH_NO_MEMORY;
+    if (!options->url)
+        return WH_MISUSE(collection->run, "prometheus needs --url, as in http://localhost:9090.");
+    if (options->step && !options->queries.count)
+        return WH_MISUSE(
+            collection->run,
+            "--step goes only with --query: other samples are fetched as they were scraped.");
+    *self = (source){
+        collection, .reader = {&collection->gathered, "prometheus", NULL, options->by_workload,
+                               options->queries.count ? NULL : wh_exporters_adjust, &self->reader}};
+    WH_TRY(wh_http_open(collection->run, &self->http, options->url, "http",
+                        (wh_http_options){options->ca_file, options->insecure, options->timeout}));
+    if (!wh_exporters_put_selector(&self->selector, options->metrics) && !options->queries.count)
+        return WH_MISUSE(
+            collection->run,
+            "-m matches none of the usual exporters' metrics. Ask for others with --query.");
+    collection->origin = self->http.base;
+    collection->step = options->step ? options->step : WH_MINUTE;
+    collection->history = WH_WEEK;
+    collection->delay =
+        WH_MINUTE; /* A scrape is stamped when it starts, and stored when it ends. */
+    WH_TRY(wh_buffer_status(&self->selector));
+    return add_secrets(collection->run, options, &self->http);
+}
+
+/* The length of a query's "NAME=", or 0. */
+static size_t name_length(const char *query) {
+    size_t length = strcspn(query, "={(\"!<>");
+    return length && query[length] == '=' && query[length + 1] != '=' ? length + 1 : 0;
+}
+
+static void put_escaped(wh_buffer *out, const char *text) {
+    for (; *text; text++)
+        wh_buffer_format(out, wh_is_letter(*text) || wh_is_digit(*text) ? "%c" : "%%%02X",
+                         (unsigned char)*text);
+}
+
+static wh_status ask(wh_run *run, source *self, request *asked) {
+    const wh_collection *collection = self->collection;
+    wh_span span = asked->span;
+    WH_LOCAL_BUFFER(form);
+    wh_buffer_put(&form, "query=");
+    if (!collection->options.queries.count) {
+        /* Versions differ on whether a range holds its first instant, so it starts a little early.
+         */
+        put_escaped(&form, self->selector.data);
+        wh_buffer_format(&form, "%%5B%llds%%5D&time=%.3f",
+                         (long long)((span.to - span.from) / 1000 + 2), (double)span.to / 1000);
+        return wh_http_post(run, &self->http, "/api/v1/query", &form, &asked->reply);
+    }
+    const char *query = collection->options.queries.items[asked->query];
+    wh_time first = wh_time_floor(span.from + collection->step - 1, collection->step);
+    put_escaped(&form, query + name_length(query));
+    wh_buffer_format(&form, "&start=%.3f&end=%.3f&step=%.3f", (double)first / 1000,
+                     (double)WH_MAX(span.to - 1, first) / 1000, (double)collection->step / 1000);
+    return wh_http_post(run, &self->http, "/api/v1/query_range", &form, &asked->reply);
+}
+
+/* It asks for less until the server no longer finds that too much. */
+static wh_status download(wh_run *run, source *self) {
+    request *next = &self->coming;
+    for (;; next->span.to = next->span.from + (next->span.to - next->span.from) / 2) {
+        WH_TRY(ask(run, self, next));
+        const char *text = next->reply.status == 200 ? "" : wh_buffer_text(&next->reply.body);
+        if (!(strstr(text, "too many samples") || strstr(text, "-search.max") ||
+              strstr(text, "exceeded")) ||
+            next->span.to - next->span.from < 2 * WH_SECOND)
+            return WH_OK;
+        self->widest = self->window = (next->span.to - next->span.from) / 2;
+    }
+}
+
+static wh_status read_reply(wh_run *run, source *self, const request *done,
+                            wh_prometheus_reply *said) {
+    const wh_collection *collection = self->collection;
+    WH_SCRATCH(scratch);
+    const char *query =
+        collection->options.queries.count ? collection->options.queries.items[done->query] : "";
+    wh_slice body =
+        wh_slice_trim((wh_slice){wh_buffer_text(&done->reply.body), done->reply.body.length});
+    *said = (wh_prometheus_reply){0};
+    self->reader.metric =
+        name_length(query) ? wh_pool_text(&scratch, query, name_length(query) - 1) : NULL;
+    WH_TRY(wh_pool_status(&scratch));
+    wh_status status =
+        body.length && *body.data == '{'
+            ? wh_prometheus_parse_reply(run, &self->reader, collection->origin, body, said)
+            : WH_OK;
+    self->reader.metric = NULL;
+    WH_TRY(status);
+    if (*said->error)
+        return WH_FAIL(run, "%s: refused the query: %s", collection->origin, said->error);
+    if (done->reply.status != 200 || strcmp(said->status, "success") != 0)
+        return WH_FAIL(run,
+                       "%s: its reply (HTTP %ld) is not one of Prometheus's API. Give the URL that "
+                       "comes before /api/v1.",
+                       collection->origin, done->reply.status);
+    return *said->warning ? wh_warn(run, "%s: warns, so data may be missing: %s",
+                                    collection->origin, said->warning)
+                          : WH_OK;
+}
+
+/* Replies overlap at their edges, and may run past what was asked. */
+static wh_status gather(source *self, wh_span span) {
+    wh_gathering *gathered = &self->collection->gathered;
+    WH_TRY(wh_prometheus_flush(&self->reader));
+    if (self->reader.adjust)
+        WH_TRY(wh_exporters_derive(gathered));
+    for (wh_gathered_series *series = gathered->series.items;
+         series && series < gathered->series.items + gathered->series.count; series++) {
+        bool wanted = wh_is_wanted(self->collection->options.entities, series->key.name) ||
+                      wh_is_wanted(self->collection->options.entities, series->key.entity);
+        WH_TRY(wh_samples_sort(&series->samples));
+        wh_samples_clip(&series->samples, wanted ? span : (wh_span){0});
+    }
+    self->waiting = 0;
+    return WH_OK;
+}
+
+static wh_status take_in(wh_run *run, source *self) {
+    wh_collection *collection = self->collection;
+    wh_prometheus_reply said;
+    WH_TRY(read_reply(run, self, &self->come, &said));
+    self->waiting += said.samples;
+    if (self->waiting < SAMPLES_IN_A_COMMIT)
+        return WH_OK;
+    WH_TRY(gather(self, self->span));
+    wh_run *outer = collection->run;
+    collection->run = run;
+    wh_status status = collection->commit(
+        collection, self->come.query + 1 >= collection->options.queries.count ? self->come.span.to
+                                                                              : WH_TIME_MIN);
+    collection->run = outer;
+    return status;
+}
+
+static wh_status do_half(wh_run *run, size_t half, void *user) {
+    source *self = user;
+    const request *own = half ? &self->coming : &self->come;
+    return own->span.from == own->span.to ? WH_OK : half ? download(run, self) : take_in(run, self);
+}
+
+/* The end of the span shows how dense the data is, so that no reply is too large. */
+static wh_status choose_window(wh_run *run, source *self, size_t query) {
+    wh_prometheus_reply said;
+    int64_t length = WH_MAX(FIRST_WINDOW, self->collection->step);
+    self->widest = self->window =
+        self->reader.adjust ? WH_DAY : MOST_POINTS * self->collection->step;
+    if (self->span.to - self->span.from <= length)
+        return WH_OK;
+    self->coming.span = (wh_span){self->span.to - length, self->span.to};
+    self->coming.query = query;
+    WH_TRY(download(run, self));
+    WH_AUTO(wh_gathering_free) wh_gathering unkept = {0};
+    wh_prometheus_reader kept = self->reader;
+    self->reader = (wh_prometheus_reader){&unkept, kept.fallback_entity};
+    wh_status status = read_reply(run, self, &self->coming, &said);
+    wh_prometheus_reader_free(&self->reader);
+    self->reader = kept;
+    self->window =
+        WH_MIN(WH_MAX(length * SAMPLES_IN_A_REPLY / (int64_t)(said.samples + 1), 10 * WH_SECOND),
+               self->widest);
+    return status;
+}
+
+static wh_status fetch_query(wh_run *run, source *self, size_t query) {
+    WH_TRY(choose_window(run, self, query));
+    self->come.span = (wh_span){self->span.from, self->span.from};
+    do {
+        self->coming.span =
+            (wh_span){self->come.span.to, WH_MIN(self->come.span.to + self->window, self->span.to)};
+        self->coming.query = query;
+        WH_TRY(wh_parallel_for(run, NULL, 2, do_half, self));
+        request read = self->come;
+        self->come = self->coming;
+        self->coming = read;
+        wh_run_progress(run, "Fetching", (size_t)(self->come.span.to - self->span.from),
+                        (size_t)(self->span.to - self->span.from));
+    } while (self->come.span.from < self->come.span.to);
+    return WH_OK;
+}
+
+static wh_status fetch(wh_collection *collection, wh_span span) {
+    source *self = collection->state;
+    wh_status status = WH_OK;
+    self->span = span;
+    for (size_t query = 0; status == WH_OK && query < WH_MAX(collection->options.queries.count, 1);
+         query++)
+        status = fetch_query(collection->run, self, query);
+    WH_TRY(gather(self, span));
+    return status;
+}
+
+static void close_source(void *state) {
+    source *self = state;
+    if (!self)
+        return;
+    wh_http_close(&self->http);
+    wh_prometheus_reader_free(&self->reader);
+    wh_buffer_free(&self->selector);
+    wh_http_reply_free(&self->coming.reply);
+    wh_http_reply_free(&self->come.reply);
+    free(self);
+}
+
+const wh_collector wh_prometheus_collector = {
+    .name = "prometheus",
+    .open = open_source,
+    .fetch = fetch,
+    .close = close_source,
+    .if_empty = "It may have no series of node_exporter, windows_exporter, cAdvisor or "
+                "kube-state-metrics in that time. "
+                "Try an earlier --from, a wider -e, or your own --query.",
+};
