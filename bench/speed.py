@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import collecting
 import solvers
 from timing import compare, measure
 
@@ -67,7 +68,7 @@ def plan(whorl: Path, data: Path) -> None:
 if __name__ == "__main__":
     benchmarks = {"inspect": inspect, "groups": groups, "factors": solvers.factors, "correlate": solvers.correlate,
                   "plan": plan, "outliers": outliers, "phases": phases, "anomalies": anomalies,
-                  "identify": identify}
+                  "identify": identify, "prometheus": collecting.prometheus}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("whorl", type=Path)
     parser.add_argument("data", type=Path)

@@ -42,23 +42,35 @@ static wh_status learn(wh_vigil *self, const wh_live_phase *phase) {
     return WH_OK;
 }
 
-/* A fault can bend the stacks enough to make a new phase, or leave so little running that it looks
- * idle. Such a one is held against the phase that it came from. */
+static bool has_a_past(const wh_live_phase *phase) {
+    return phase->normal_count >= FEWEST_NORMAL && !phase->idle;
+}
+
+/* A fault can bend the stacks enough to make a new phase, which is then held against the nearest
+ * whose work it still does. Or it leaves so little running that only the disk shows that it is not
+ * idle. */
 static const wh_live_phase *standard_for(const wh_vigil *self, const wh_repertoire *known,
                                          const wh_live_phase *phase, const float *sample) {
-    const wh_live_phase *last = self->judged_by;
-    bool own = phase->normal_count >= FEWEST_NORMAL && !phase->idle;
-    if (own || !last || last->idle)
-        return own ? phase : NULL;
+    const wh_live_phase *nearest = NULL, *last = self->judged_by;
+    size_t functions = wh_functions_count(&known->functions);
+    double least = INFINITY;
+    if (has_a_past(phase))
+        return phase;
     if (phase->idle)
-        return sample[DISK] > 0 && usual(last, DISK) > 2 * slight_amounts[DISK] &&
+        return last && usual(last, DISK) > 2 * slight_amounts[DISK] &&
                        sample[DISK] > usual(last, DISK) / 500
                    ? last
                    : NULL;
-    return wh_stack_profile_covers(&phase->profile, &last->profile,
-                                   wh_functions_count(&known->functions))
-               ? last
-               : NULL;
+    for (size_t i = 0; i < known->count; i++) {
+        const wh_live_phase *other = known->phases[i];
+        if (!has_a_past(other) ||
+            !wh_stack_profile_covers(&phase->profile, &other->profile, functions))
+            continue;
+        double distance = wh_stack_profiles_distance(&phase->profile, &other->profile, functions);
+        nearest = distance < least ? other : nearest;
+        least = fmin(distance, least);
+    }
+    return nearest;
 }
 
 static void features_of(const float *values, size_t stride, double *features) {

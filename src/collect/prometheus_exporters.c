@@ -6,6 +6,7 @@
 #define MEMORY "memory_capacity_bytes"
 #define USED "node_memory_used_bytes"
 #define FREE "node_memory_MemAvailable_bytes"
+#define POD_LABELS "kube_pod_info"
 #define CPU "node_cpu_seconds_total"
 
 /* Windows's take Linux's names, so that a mixed fleet is compared like with like. */
@@ -40,6 +41,7 @@ static const struct {
     {"container_network_transmit_bytes_total"},
     {"kube_pod_container_resource_limits"},
     {"kube_node_status_allocatable"},
+    {POD_LABELS},
 };
 
 bool wh_exporters_put_selector(wh_buffer *out, wh_strings wanted) {
@@ -114,8 +116,11 @@ static wh_status count_cores(wh_gathering *gathered, size_t count) {
 }
 
 wh_status wh_exporters_derive(wh_gathering *gathered) {
-    for (size_t i = 0, count = gathered->series.count; i < count; i++)
+    for (size_t i = 0, count = gathered->series.count; i < count; i++) {
         if (strcmp(gathered->series.items[i].key.metric, FREE) == 0)
             WH_TRY(derive_used(gathered, i));
+        if (strcmp(gathered->series.items[i].key.metric, POD_LABELS) == 0)
+            gathered->series.items[i].samples.count = 0;
+    }
     return count_cores(gathered, gathered->series.count);
 }

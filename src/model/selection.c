@@ -171,6 +171,21 @@ static wh_status choose_kind(const wh_dataset *dataset, const char **chosen) {
     return WH_OK;
 }
 
+/* A node's CPU must not be taken for that of its pods. Capacities stay, for the hosts. */
+static wh_status drop_others_roles(wh_dataset *view) {
+    wh_metric *metrics =
+        wh_pool_copy(&view->pool, view->metrics, view->metric_count, sizeof *metrics);
+    WH_TRY(wh_pool_status(&view->pool));
+    for (size_t m = 0; m < view->metric_count; m++)
+        metrics[m].role = wh_role_is_resource(metrics[m].role) ? WH_NO_ROLE : metrics[m].role;
+    for (const wh_entity *entity = view->entities; entity < view->entities + view->entity_count;
+         entity++)
+        for (size_t s = 0; s < entity->series_count; s++)
+            metrics[entity->series[s].metric].role = view->metrics[entity->series[s].metric].role;
+    view->metrics = metrics;
+    return WH_OK;
+}
+
 wh_status wh_dataset_view_one_kind(wh_run *run, const wh_dataset *dataset, wh_dataset *view) {
     const char *kind = NULL;
     WH_TRY(choose_kind(dataset, &kind));
@@ -188,6 +203,7 @@ wh_status wh_dataset_view_one_kind(wh_run *run, const wh_dataset *dataset, wh_da
             view->entities[view->entity_count++] = dataset->entities[i];
     if (view->entity_count == dataset->entity_count)
         return WH_OK;
+    WH_TRY(drop_others_roles(view));
     return wh_warn(run,
                    "only entities of kind \"%s\" are analysed, not the %zu of other kinds. "
                    "Choose with --kind.",

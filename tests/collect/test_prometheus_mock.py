@@ -1,0 +1,134 @@
+"""What a real Prometheus cannot be made to do on demand."""
+import json
+import re
+import signal
+import ssl
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs
+
+import pytest
+
+from support import T0, need
+
+STORE = "--store", "p.whorl"
+SPAN = "--from", T0, "--to", T0 + 60
+
+
+class Handler(BaseHTTPRequestHandler):
+    """One series whose value is its time, every 10 seconds. `script` holds what to do first."""
+
+    def do_POST(self):
+        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        end, length = float(form["time"][0]), int(re.search(r"\[(\d+)s]", form["query"][0])[1])
+        self.server.seen.append((time.monotonic(), self.headers, end - length))
+        values = [[t, str(t % 100000)] for t in range(int(end - length), int(end) + 1) if t % 10 == 0]
+        body = json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [
+            {"metric": {"__name__": "container_memory_working_set_bytes", "pod": "a"}, "values": values}]}})
+        step = self.server.script.pop(0) if self.server.script else {}
+        if length > self.server.longest:
+            step = {"status": 422, "body": '{"status":"error","error":"would load too many samples into memory"}'}
+        if step.get("silent"):
+            self.rfile.read(1)
+            return
+        body = step.get("body", body).encode()
+        self.send_response(step.get("status", 200))
+        for name, value in {"Content-Length": len(body), **step.get("headers", {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body[:step.get("cut")])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mock():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.script, server.seen, server.longest = [], [], 10 ** 9
+        server.words = "collect", "prometheus", "--url", f"http://127.0.0.1:{server.server_port}", *STORE
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+def times(whorl):
+    return [time for _, _, time, _ in whorl.samples("p.whorl")]
+
+
+def test_replies_that_are_cut_slow_or_refused_are_tried_again(whorl, mock):
+    mock.script = [{"cut": 20}, {"silent": True}, {"status": 429, "headers": {"Retry-After": 2}}]
+    whorl.run(*mock.words, *SPAN, "--timeout", "1s")
+    assert times(whorl) == [0, 10, 20, 30, 40, 50] and mock.seen[3][0] - mock.seen[2][0] >= 1.99
+
+
+def test_a_span_that_is_too_much_is_split(whorl, mock):
+    mock.longest = 500
+    whorl.run(*mock.words, "--from", T0, "--to", T0 + 3000)
+    assert times(whorl) == list(range(0, 3000, 10))
+
+
+def test_a_failure_keeps_what_came_and_the_next_run_resumes(whorl, mock):
+    whorl.run(*mock.words, *SPAN)
+    mock.longest, mock.script = 500, [{}] * 6 + [{"status": 500, "body": "oops"}] * 2
+    assert "HTTP 500" in whorl.error(*mock.words, "--to", T0 + 3000)
+    assert 6 < len(times(whorl)) < 300
+    mock.script = []
+    whorl.run(*mock.words, "--to", T0 + 3000)
+    assert times(whorl) == list(range(0, 3000, 10)) and whorl.json("inspect", "p.whorl")["repeats"] == 0
+
+
+@pytest.mark.slow
+def test_following_outlives_a_failure_and_ends_on_a_signal(whorl, mock):
+    mock.script = [{}, {"status": 401}]
+    with subprocess.Popen(whorl.command(*mock.words, "--from", "-2m", "--follow"), cwd=whorl.folder, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as following:
+        assert "Trying again" in following.stderr.readline()
+        following.send_signal(signal.SIGTERM)
+        assert following.wait() == 0 and len(times(whorl)) >= 5
+
+
+def test_secrets_are_sent_and_never_shown(whorl, mock, monkeypatch):
+    monkeypatch.setenv("WHORL_TOKEN_FILE", whorl.write("token", "s3cret\n"))
+    whorl.run(*mock.words, *SPAN, "--headers", whorl.write("headers", "X-Scope-OrgID: t3nant\r\n"))
+    assert (mock.seen[0][1]["Authorization"], mock.seen[0][1]["X-Scope-OrgID"]) == ("Bearer s3cret", "t3nant")
+    assert not re.search(b"s3cret|t3nant", (whorl.folder / "p.whorl").read_bytes())
+    mock.script = [{"status": 307, "headers": {"Location": f"http://localhost:{mock.server_port}/"}}]
+    message = whorl.error(*mock.words, *SPAN)
+    assert "redirects" in message and "s3cret" not in message and len(mock.seen) == 2
+    monkeypatch.delenv("WHORL_TOKEN_FILE")
+    monkeypatch.setenv("WHORL_USERNAME", "me")
+    monkeypatch.setenv("WHORL_PASSWORD", "pw")
+    whorl.run(*mock.words, *SPAN)
+    assert mock.seen[-1][1]["Authorization"] == "Basic bWU6cHc="
+    assert "pw" not in whorl.error("collect", "prometheus", "--url", "http://me:pw@127.0.0.1:1", *STORE, status=2)
+
+
+@pytest.mark.parametrize("step, message", [
+    ({"status": 401}, "refused the login"), ({"body": ""}, "not one of Prometheus's API"),
+    ({"body": "<html>"}, "not one of Prometheus's API"), ({"body": '{"status":"success","data":{'}, "cut short"),
+    ({"body": '{"status":"success","data":{"result":[]}}'}, "your own --query"),
+])
+def test_failures_name_their_cause(whorl, mock, step, message):
+    mock.script = [step]
+    assert message in whorl.error(*mock.words, *SPAN)
+
+
+def test_tls_is_verified(whorl):
+    subprocess.run([need("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext",
+                    "subjectAltName=IP:127.0.0.1", "-keyout", "key", "-out", "ca"], cwd=whorl.folder, check=True,
+                   capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(whorl.folder / "ca", whorl.folder / "key")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.script, server.seen, server.longest = [], [], 10 ** 9
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        words = "collect", "prometheus", "--url", f"https://127.0.0.1:{server.server_port}", *STORE, *SPAN
+        try:
+            assert "certificate is not trusted" in whorl.error(*words) and server.seen == []
+            assert whorl.json(*words, "--ca-file", "ca")["added"] == whorl.json(*words, "--insecure")["present"] == 6
+        finally:
+            server.shutdown()
