@@ -184,7 +184,7 @@ wh_status wh_prometheus_series(wh_prometheus_reader *self, wh_prometheus_labels 
     WH_LOCAL_BUFFER(key);
     uint32_t number = 0;
     WH_SORT(labels->items, labels->count, compare_labels);
-    wh_buffer_put(&key, self->metric ? self->metric : "");
+    wh_buffer_put(&key, self->metric && !self->adjust ? self->metric : "");
     for (size_t i = 0; i < labels->count; i++) {
         wh_buffer_add(&key, labels->items[i].name, strlen(labels->items[i].name) + 1);
         wh_buffer_add(&key, labels->items[i].value, strlen(labels->items[i].value) + 1);

@@ -31,7 +31,7 @@ typedef struct {
     const char *fallback_entity,
         *metric; /* For series that name none; and a name that replaces theirs. */
     bool by_workload;
-    /* May change a series' labels before it is placed, or leave it out by returning false. */
+    /* May change a series' labels, and `metric`, before it is placed, or leave it out by returning false. */
     bool (*adjust)(wh_prometheus_labels *labels, void *user);
     void *user;
 

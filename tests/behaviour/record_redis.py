@@ -19,7 +19,8 @@ with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as l
                               stdout=subprocess.DEVNULL)
     time.sleep(1)
     link.connect(f"{folder}/s")
-    recorder = subprocess.Popen([f"{sys.argv[1]}/tests/snapshots", "record", str(server.pid), "99999", "0"], stdout=lines)
+    recorder = subprocess.Popen([f"{sys.argv[1]}/tests/snapshots", "record", str(server.pid), "99999", "0"],
+                                stdout=lines)
     switches = []
     for name in "idle", "get", "set", "hash", "get", "idle":
         switches.append([time.time(), name])

@@ -44,7 +44,8 @@ def test_a_recorded_redis(play, redis):
 
 def test_the_papers_detector_sees_it_wake(play, redis):
     switches, lines = redis
-    assert any(0 <= seconds(change["time"]) - switches[1][0] < 0.02 for change in of_kind(play(lines, "paper"), "change"))
+    changes = of_kind(play(lines, "paper"), "change")
+    assert any(0 <= seconds(change["time"]) - switches[1][0] < 0.02 for change in changes)
 
 
 def made_up(*stretches):
@@ -56,12 +57,13 @@ def made_up(*stretches):
             tick += 1
             time, memory = T0 * 10 ** 6 + tick * 10000, 2e8 + state["leak"] * step / 100
             stacks = [[time, role, str(random.choice(names)), "main"] for role, names, cpu in
-                      [(0, state["work"], state["cpu"]), (2, ["mark"], state["gc"])] for _ in range(random.poisson(10 * cpu))]
+                      [(0, state["work"], state["cpu"]), (2, ["mark"], state["gc"])]
+                      for _ in range(random.poisson(10 * cpu))]
             counts = np.zeros(17)
             counts[[CPU, DISK, WAIT]] = [state[key] * random.lognormal(0, 0.1) for key in ("cpu", "disk", "wait")]
             counts[MEMORY] = memory
-            yield json.dumps([time, 0.01, [state["cpu"] * random.gamma(4) / 400, 0, state["gc"] / 100, 0], memory, stacks,
-                              None if tick % 50 else [counts.tolist(), False]])
+            yield json.dumps([time, 0.01, [state["cpu"] * random.gamma(4) / 400, 0, state["gc"] / 100, 0], memory,
+                              stacks, None if tick % 50 else [counts.tolist(), False]])
 
 
 def test_a_steady_server_raises_nothing(play):
@@ -87,5 +89,6 @@ def test_a_fault_is_told_once(play, kind, fault):
 
 
 def test_another_workload_is_no_fault(play):
-    events = play(made_up((20, {}), (20, {"disk": 0, "cpu": 0.1, "work": ["parse", "read"]}), (5, {"cpu": 0, "disk": 0}), (9, {})))
+    events = play(made_up((20, {}), (20, {"disk": 0, "cpu": 0.1, "work": ["parse", "read"]}),
+                          (5, {"cpu": 0, "disk": 0}), (9, {})))
     assert [event["phase"] for event in of_kind(events, "phase")] == [1, 2, 3, 1] and not of_kind(events, "anomaly")

@@ -11,7 +11,8 @@ from support import T0, free_port, install, need
 pytestmark = pytest.mark.slow
 STEPS, GIB = 240, 2 ** 30
 SPAN = "--from", T0, "--to", T0 + 60 * STEPS
-PODS = {"cart-7d9f8b6c5d-x2k4p": (0, 100), "cart-66b7c9d8f4-q8zt5": (100, STEPS), "db-0": (0, STEPS), "db-1": (0, STEPS)}
+PODS = {"cart-7d9f8b6c5d-x2k4p": (0, 100), "cart-66b7c9d8f4-q8zt5": (100, STEPS),
+        "db-0": (0, STEPS), "db-1": (0, STEPS)}
 
 
 def cluster():
@@ -107,14 +108,16 @@ def test_what_went_in_comes_out(whorl, url):
 
 
 def test_workloads_outlive_their_pods(whorl, url):
-    whorl.run("collect", "prometheus", "--url", url, "--store", "p.whorl", *SPAN, "--by-workload", "-m", "container_mem*")
+    whorl.run("collect", "prometheus", "--url", url, "--store", "p.whorl", *SPAN, "--by-workload",
+              "-m", "container_mem*")
     found = whorl.json("groups", "p.whorl")["members"]
     assert {member["entity"]: member["peaks"][0] for member in found} == pytest.approx({"cart": GIB, "db": 2 * GIB})
 
 
 def test_the_users_own_query(whorl, url):
     words = "collect", "prometheus", "--url", url, "--store", "p.whorl", "--from", T0 + 600, "--to", T0 + 3600
-    whorl.run(*words, "--query", 'busy=sum by (instance) (rate(node_cpu_seconds_total{mode="user"}[5m]))', "--step", "5m")
+    whorl.run(*words, "--query", 'busy=sum by (instance) (rate(node_cpu_seconds_total{mode="user"}[5m]))',
+              "--step", "5m")
     assert values(whorl, "n1:9100", "busy") == pytest.approx([1] * 10)
     assert "refused the query" in whorl.error(*words, "--query", "sum(")
 

@@ -20,7 +20,8 @@ FORMS = {
         for i, value in enumerate([100, 150, "NaN", 350])),
     "openmetrics": "# TYPE sent_bytes counter\n" + "".join(
         f'{{"sent_bytes_total",instance="a:80",nic="e\\"0"}} {value} {T0 + 10 * i}.0 # {{id="7"}} 1\n'
-        f'sent_bytes_created{{instance="a:80"}} 5 {T0}\n' for i, value in enumerate([100, 150, "+Inf", 350])) + "# EOF\n",
+        f'sent_bytes_created{{instance="a:80"}} 5 {T0}\n'
+        for i, value in enumerate([100, 150, "+Inf", 350])) + "# EOF\n",
     "reply": json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [
         {"values": [[T0 + 10 * i, value] for i, value in enumerate(["100", "150", "NaN", "350"])],
          "metric": {"__name__": "sent_bytes_total", "instance": "a:80", "nic": 'e"0'}}]}}, indent=1),
@@ -50,7 +51,8 @@ def test_a_restarted_container_is_not_added_to_its_old_self(whorl):
 
 
 def test_a_pods_devices_are_not_added_to_its_containers(whorl):
-    text = scrape("container_fs_usage_bytes", {'container="",device="a"': {0: 30}, 'container="app",device="a"': {0: 30}})
+    text = scrape("container_fs_usage_bytes", {'container="",device="a"': {0: 30},
+                                               'container="app",device="a"': {0: 30}})
     assert series(whorl, whorl.write("f", text)) == {("cart", "container_fs_usage_bytes", "device=a"): [30]}
 
 

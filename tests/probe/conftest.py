@@ -14,7 +14,8 @@ NO_PERF = 77
 
 @cache
 def perf_works():
-    return subprocess.run([BUILDS["plain"] / "tests/snapshots", "record", str(os.getpid()), "0", "0"]).returncode != NO_PERF
+    words = [BUILDS["plain"] / "tests/snapshots", "record", str(os.getpid()), "0", "0"]
+    return subprocess.run(words).returncode != NO_PERF
 
 
 @pytest.fixture

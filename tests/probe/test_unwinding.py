@@ -37,7 +37,8 @@ def test_native_stacks_are_whole(known, stacks_of, mode, calls):
 
 def test_a_stripped_and_deleted_binary_keeps_its_functions_apart(known, stacks_of, tmp_path):
     symbols = subprocess.check_output([need("nm"), "-C", BUILDS["plain"] / "tests/known"], text=True)
-    starts = {line.split()[2].split("(")[0]: int(line.split()[0], 16) for line in symbols.splitlines() if line[0] != " "}
+    starts = {line.split()[2].split("(")[0]: int(line.split()[0], 16) for line in symbols.splitlines()
+              if line[0] != " "}
     subprocess.check_call([need("strip"), shutil.copy(BUILDS["plain"] / "tests/known", tmp_path / "bare")])
     process = known("", tmp_path / "bare")
     (tmp_path / "bare").unlink()
