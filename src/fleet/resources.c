@@ -9,7 +9,10 @@ static int fitness(const wh_metric *metric, wh_dimension wanted, wh_dimension al
     wh_dimension dimension = metric->measure.dimension;
     bool extreme = metric->rollup == WH_ROLLUP_MINIMUM || metric->rollup == WH_ROLLUP_MAXIMUM;
     int unit = dimension == wanted ? 4 : dimension == also ? 3 : dimension == WH_RATIO ? 2 : 1;
-    return 1000 * metric->chosen + 100 * unit + 50 * !extreme + wh_metric_prominence(metric);
+    /* vSphere's counters of what is granted or entitled follow the load. */
+    bool configured = wh_role_is_capacity(metric->role) && metric->rollup == WH_NO_ROLLUP;
+    return 1000 * metric->chosen + 100 * unit + 50 * !extreme + 10 * configured +
+           wh_metric_prominence(metric);
 }
 
 static size_t best_metric(const wh_dataset *dataset, wh_role role, wh_dimension wanted,

@@ -1,4 +1,5 @@
 #include "document/placement.h"
+#include "jobs/plan_drs.h"
 #include "jobs/plan_files.h"
 #include "placement/neighbours.h"
 
@@ -17,6 +18,7 @@ const wh_option wh_planning_options[] = {
      "What to pack memory on. Default: provisioned, where that is known."},
     {"growth", WH_REAL, "20%", "Plan for this much more load.", .most = 100},
     {"rules", WH_PATH, "FILE", "Rules to honour, as `rules -o json` writes them."},
+    {"no-drs-rules", WH_FLAG, NULL, "Leave out the rules that came from vCenter."},
     {"pin", WH_TEXT, "GLOB", "Entities that must not move.", .repeats = true},
     {"drain", WH_TEXT, "GLOB", "Hosts that must be emptied.", .repeats = true},
     {"max-moves", WH_WHOLE, "N", "The most moves to make.", .most = 1e9},
@@ -97,6 +99,8 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_TRY(wh_demand_read(job->run, &pool, job->dataset,
                           (wh_demand_options){&resources, &hosts, memory, setting.growth},
                           &demand));
+    if (!wh_args_has(job->args, "no-drs-rules"))
+        WH_TRY(wh_drs_rules_add(job->run, &pool, job->dataset, &demand, &options.constraints));
     if (options.with_comparison || options.sizing.method == WH_PACK_GROUPS)
         WH_TRY(add_groups(job, &pool, &demand, &options.sizing));
     wh_plan plan;
