@@ -90,7 +90,7 @@ wh_status wh_vsphere_counters_read(wh_run *run, wh_vsphere_link *link,
                            ? "has no counter that -m names. Try one such as cpu.usage.average, or "
                              "'mem.*'."
                            : "lists no counters. Give the user the Read-only role on the vCenter.");
-    /* A host on its own lists an interval of history, but keeps only the real-time hour. */
+    /* A host on its own lists an interval of history, but makes no rollups. */
     bool is_host = strcmp(wh_vsphere_service(link, "about/apiType"), "HostAgent") == 0;
     return add_intervals(run, link,
                          is_host ? NULL : wh_vsphere_property(manager, "historicalInterval"),

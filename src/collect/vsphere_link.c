@@ -80,7 +80,7 @@ wh_status wh_vsphere_call_once(wh_run *run, wh_vsphere_link *self, wh_vsphere_re
     return WH_FAIL(run, "%s: its reply to %s is %s (HTTP %ld). %s", self->account->url,
                    request.method, answer.body.length ? "cut off, or not vSphere's" : "empty",
                    answer.status,
-                   self->logged_in ? "Run it again: it resumes."
+                   self->logged_in ? "Run it again: what has come is kept."
                                    : "Check that the URL is a vCenter's, with no path but /sdk.");
 }
 
