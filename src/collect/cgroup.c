@@ -119,8 +119,8 @@ static wh_status sample_cgroups(wh_collection *collection, wh_time time) {
         if (!wh_is_wanted(collection->options.entities, name) &&
             !wh_is_wanted(collection->options.entities, id))
             continue;
-        WH_TRY(wh_cgroup_gather(collection, &self->tree, path,
-                                (wh_series_key){id, name, "service"}, time));
+        WH_TRY(wh_cgroup_gather(collection, &self->tree, path, (wh_series_key){id, name, "service"},
+                                time));
         WH_TRY(wh_gathering_label(&collection->gathered, id, WH_HOST_LABEL, host, time));
     }
     return WH_OK;

@@ -46,10 +46,11 @@ static const char *after_prefix(const char *text, const char *prefix) {
 
 /* "ID" under the cgroupfs driver, "docker-ID.scope" and the like under systemd's. */
 static wh_slice container_id(const char *name) {
-    size_t end = strlen(name) - (wh_text_ends_with(name, ".scope") ? strlen(".scope") : 0);
-    const char *id = name + end - WH_MIN(end, ID_LENGTH);
-    bool found =
-        strspn(id, "0123456789abcdef") == ID_LENGTH && (id == name || strchr("-:", id[-1]));
+    const char *id = name;
+    for (const char *at = name; *at; at++)
+        id = *at == '-' || *at == ':' ? at + 1 : id;
+    size_t length = strspn(id, "0123456789abcdef");
+    bool found = length == ID_LENGTH && (strlen(id) == length || wh_text_ends_with(id, ".scope"));
     return (wh_slice){id, found ? ID_LENGTH : 0};
 }
 

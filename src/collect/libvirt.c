@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <libvirt/virterror.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define LIBRARY "libvirt.so.0"
@@ -33,6 +34,28 @@ static void stay_silent(void *user, virErrorPtr error) {
     (void)user;
     (void)error;
 }
+
+/* libvirt writes to its socket even when the daemon has hung up. The SIGPIPE that follows is held
+ * back from this thread and then dropped, so that only the error remains. */
+typedef struct {
+    sigset_t pipe, before;
+} held_signal;
+
+static held_signal hold_broken_pipe(void) {
+    held_signal held;
+    sigemptyset(&held.pipe);
+    sigaddset(&held.pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &held.pipe, &held.before);
+    return held;
+}
+
+static void drop_broken_pipe(const held_signal *held) {
+    sigtimedwait(&held->pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &held->before, NULL);
+}
+
+#define SURVIVE_BROKEN_PIPE()                                                                      \
+    WH_AUTO(drop_broken_pipe) __attribute__((unused)) held_signal held = hold_broken_pipe()
 
 /* Linking would slow every command's start. It stays loaded, since it leaves thread-local state. */
 static wh_status load_library(wh_run *run, libvirt_state *self) {
@@ -87,6 +110,7 @@ static wh_status open_libvirt(wh_collection *collection) {
     if (!self)
         return WH_NO_MEMORY;
     collection->step = collection->options.step ? collection->options.step : 5 * WH_SECOND;
+    SURVIVE_BROKEN_PIPE();
     WH_TRY(load_library(collection->run, self));
     self->virSetErrorFunc(NULL, stay_silent);
     WH_TRY(set_origin(collection, url ? url : "libvirt"));
@@ -119,6 +143,7 @@ static wh_status sample_libvirt(wh_collection *collection, wh_time time) {
     libvirt_state *self = collection->state;
     virDomainStatsRecordPtr *records = NULL;
     virNodeInfo node;
+    SURVIVE_BROKEN_PIPE();
     if (!self->connection)
         WH_TRY(connect_to(collection, self->uri));
     int count = self->virNodeGetInfo(self->connection, &node) < 0
@@ -150,6 +175,7 @@ static void close_libvirt(void *state) {
     libvirt_state *self = state;
     if (!self)
         return;
+    SURVIVE_BROKEN_PIPE();
     disconnect(self);
     free(self->uri);
     wh_pool_free(&self->pool);
