@@ -52,8 +52,15 @@ def test_the_man_page_and_completion_know_every_option(prefix):
     assert complete("whorl", "groups", "-o", "j") == ["json"]
 
 
+def test_systemd_accepts_the_unit(prefix):
+    unit = prefix / "whorl-collect@cgroups.service"
+    unit.write_text((ROOT / "examples/whorl-collect@.service").read_text().replace("/usr/local", str(prefix)))
+    assert unit.name not in output(need("systemd-analyze"), "verify", "--man=no", unit, stderr=subprocess.STDOUT)
+
+
 @pytest.mark.slow
 def test_quickstart_goes_from_the_sources_to_a_report(tmp_path):
     shutil.copytree(ROOT, tmp_path / "whorl", ignore=shutil.ignore_patterns("build", "build-*", ".git"))
-    assert "kinds of workload" in output("./quickstart", cwd=tmp_path / "whorl")
+    report = output("./quickstart", cwd=tmp_path / "whorl")
+    assert "kinds of workload" in report and "sessions-3" in report
     assert (tmp_path / "whorl/whorl-report.html").exists()
