@@ -20,8 +20,11 @@ ONCE = "--step", "1h", "--for", "1s"
 
 
 @pytest.fixture(autouse=True)
-def start_no_daemon(monkeypatch):
+def environment(monkeypatch):
     monkeypatch.setenv("LIBVIRT_AUTOSTART", "0")
+    # ASan wraps the XDR functions that libvirt uses, and calls NULL unless they are there from the start.
+    monkeypatch.setenv("LD_PRELOAD", "libtirpc.so.3")
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0")
 
 
 def wait_until(condition):
