@@ -88,3 +88,8 @@ wh_cell wh_cell_read(wh_slice text, wh_decimal decimal) {
     cell.value = point && (!comma || decimal != WH_DECIMAL_COMMA) ? by_point : by_comma;
     return cell;
 }
+
+double wh_cell_read_grouped(wh_slice text) {
+    wh_cell cell = wh_cell_read(text, WH_DECIMAL_POINT);
+    return cell.unit.length ? NAN : fmax(cell.value, wh_cell_read(text, WH_DECIMAL_COMMA).value);
+}

@@ -20,3 +20,5 @@ typedef struct {
 } wh_cell;
 
 wh_cell wh_cell_read(wh_slice text, wh_decimal decimal);
+/* For numbers that never have three decimals, so that 4,096 and 4.096 are both 4096. Else NaN. */
+double wh_cell_read_grouped(wh_slice text);

@@ -11,7 +11,7 @@
 enum { DEEPEST_PACKING = 5, LARGE_FILE = 16 << 20 };
 
 #define PACKING_SUFFIXES "gz|zst|xz|bz2|zip"
-#define FORMAT_SUFFIXES "csv|tsv|txt|tab|psv|dat|log"
+#define FORMAT_SUFFIXES "csv|tsv|txt|tab|psv|dat|log|lp"
 #define DOCUMENT_SUFFIXES "md|rst|html|htm|pdf|docx|pptx|py|sh|ps1|ipynb|png|jpg|svg"
 #define WORKBOOK_SUFFIXES "xlsx|xlsm|xls|ods"
 

@@ -1,11 +1,17 @@
 #include "formats/format.h"
 
+#include "formats/readers.h"
 #include "formats/table.h"
 #include "formats/table_body.h"
 
 /* The most particular first: nearly anything is a table. */
 static const wh_format formats[] = {
-    {"table", wh_table_read},
+    {"esxtop", wh_esxtop_read},       {"perfmon", wh_perfmon_read},
+    {"powercli", wh_powercli_read},   {"rvtools", wh_rvtools_read},
+    {"grafana", wh_grafana_read},     {"influx-csv", wh_influx_csv_read},
+    {"influx", wh_influx_lines_read}, {"sadf", wh_sadf_read},
+    {"perf", wh_perf_stat_read},      {"alibaba", wh_alibaba_read},
+    {"thesis", wh_thesis_read},       {"table", wh_table_read},
 };
 
 wh_status wh_format_read(wh_reading *reading, const wh_format **format) {
@@ -43,4 +49,13 @@ void wh_read_scratch_free(wh_read_scratch *scratch) {
     scratch->body = NULL;
     wh_names_free(&scratch->metric_names);
     wh_list_free(&scratch->metric_roles);
+}
+
+wh_status wh_reading_start(const wh_reading *reading, wh_time *start) {
+    if (!reading->options->start)
+        return WH_MISUSE(reading->run,
+                         "%s: carries no dates. Say when it begins, as in --start 2024-03-01.",
+                         reading->path);
+    *start = *reading->options->start;
+    return WH_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
     wh_date_order date_order;
     wh_decimal decimal;
     wh_zone zone;
+    const wh_time *start; /* For data that carries no dates. */
 } wh_read_options;
 
 /* What a thread keeps from one file to the next. Zeroed, it is empty. */
@@ -44,10 +45,13 @@ typedef struct {
     wh_status (*read)(wh_reading *reading);
 } wh_format;
 
-#define WH_FORMAT_NAMES "table"
+#define WH_FORMAT_NAMES                                                                            \
+    "esxtop|perfmon|powercli|rvtools|grafana|influx-csv|influx|sadf|perf|alibaba|thesis|table"
 
 /* Tries each format in turn, and gives the one that took the text, or NULL. */
 wh_status wh_format_read(wh_reading *reading, const wh_format **format);
+/* For a format that carries no dates: fails without --start. */
+wh_status wh_reading_start(const wh_reading *reading, wh_time *start);
 wh_status wh_read_scratch_role(wh_read_scratch *scratch, const char *name, const char *unit,
                                wh_role *role);
 void wh_read_scratch_free(wh_read_scratch *scratch);

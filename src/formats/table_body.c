@@ -76,6 +76,11 @@ static void note_stamp(wh_table_body *body, wh_stamp stamp, size_t column) {
             note(body, flags[i].kind, column);
 }
 
+wh_status wh_table_body_add_stamp(wh_table_body *body, wh_stamp stamp, size_t column) {
+    note_stamp(body, stamp, column);
+    return WH_PUSH(&body->stamps, stamp);
+}
+
 /* A cell that is not a plain number. In long form, `unit` takes the one that follows it. */
 static wh_status read_value(wh_run *run, wh_table_body *body, const wh_table_piece *piece,
                             size_t index, double *value, wh_slice *unit) {

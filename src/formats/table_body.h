@@ -50,6 +50,8 @@ wh_table_body *wh_table_body_new(void);
 void wh_table_body_clear(wh_table_body *body);
 void wh_table_body_delete(wh_table_body *body);
 
+/* For the row read last, whose time is in `column`. */
+wh_status wh_table_body_add_stamp(wh_table_body *body, wh_stamp stamp, size_t column);
 /* Adds the piece's rows to the body. */
 wh_status wh_table_body_parse(wh_run *run, wh_table_body *body, const wh_table_piece *piece);
 /* Adds the rows of `more`, whose lines were counted from 0 but start at `line`. */

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "formats/files.h"
+#include "formats/inventory.h"
 #include "formats/records.h"
 #include "model/cursor.h"
 #include "model/labels.h"
@@ -15,6 +16,7 @@ const wh_option wh_reading_options[] = {
     {"columns", WH_TEXT, "A,B,...", "The header, for files that have none."},
     {"tz", WH_TEXT, "ZONE",
      "The zone of times that name none, and of the time of day. Default: UTC."},
+    {"start", WH_TEXT, "TIME", "When data that carries no dates begins."},
     {"date-order", WH_CHOICE, "dmy|mdy", "For dates such as 03/04/2024."},
     {"decimal", WH_CHOICE, "point|comma", "The decimal mark, for numbers such as 1,234."},
     {"role", WH_TEXT, "ROLE=METRIC[:UNIT]", "Say what a metric measures, as in cpu=load:cores.",
@@ -169,6 +171,11 @@ wh_status wh_inputs_open(wh_run *run, const wh_args *args, wh_strings paths, wh_
         return WH_MISUSE(run,
                          "no input was given. Name a file, a folder, an archive, a store or -.");
     WH_TRY(load_zone(run, args, dataset));
+    wh_time start = 0;
+    const char *start_text = wh_args_text(args, "start");
+    if (start_text && *start_text == '-')
+        return WH_MISUSE(run, "--start takes a date or a time, such as 2024-03-01T10:00:00Z.");
+    WH_TRY(wh_inputs_time(run, args, dataset, "start", &start));
     wh_read_options options = {
         .format = wh_args_text(args, "input-format"),
         .time_column = wh_args_text(args, "time-column"),
@@ -178,12 +185,14 @@ wh_status wh_inputs_open(wh_run *run, const wh_args *args, wh_strings paths, wh_
         .decimal = wh_args_has(args, "decimal")
                        ? (wh_decimal)(WH_DECIMAL_POINT + wh_args_whole(args, "decimal", 0))
                        : WH_DECIMAL_UNKNOWN,
-        .zone = dataset->zone};
+        .zone = dataset->zone,
+        .start = start_text ? &start : NULL};
     WH_AUTO(wh_builder_free) wh_builder builder = {0};
     WH_AUTO(wh_list_free) wh_input_files files = {0};
     for (size_t i = 0; i < paths.count; i++)
         WH_TRY(wh_is_store(paths.items[i]) ? wh_store_load(run, paths.items[i], dataset, &builder)
                                            : wh_walk(run, &builder.pool, paths.items[i], &files));
     WH_TRY(wh_files_read(run, &files, &options, &builder));
+    WH_TRY(wh_inventory_date(run, options.start, &builder));
     return wh_inputs_finish(run, args, &builder, dataset);
 }

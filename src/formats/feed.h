@@ -1,0 +1,74 @@
+/* Feeds a reader one row or line at a time, and gathers the samples that it finds. */
+#pragma once
+
+#include "formats/table_body.h"
+#include "model/gathering.h"
+
+/* As a delimiter: lines are not cut into cells. */
+#define WH_WHOLE_LINES '\n'
+
+typedef struct {
+    wh_reading *reading;
+    char delimiter;
+    wh_decimal decimal;
+    bool month_first; /* The format fixes this order, where the dates prove none. */
+
+    wh_rows *rows;
+    wh_slice text; /* Of the row or line, trimmed. */
+    size_t line;
+    bool unended; /* It is the last, and may be cut. */
+
+    wh_gathering gathering;
+    wh_table_body *body; /* Its stamps are what wh_feed_time refers to. */
+    wh_names texts;
+    wh_sighting no_number;
+} wh_feed;
+
+typedef wh_status (*wh_feed_task)(wh_feed *feed, void *user);
+typedef bool (*wh_header_test)(const wh_rows *rows);
+
+#define WH_LOCAL_FEED(name, from)                                                                  \
+    WH_AUTO(wh_feed_free) wh_feed name = {.reading = (from), .delimiter = WH_WHOLE_LINES}
+
+void wh_feed_free(wh_feed *feed);
+/* The first few lines, for telling the format. Nothing is taken from the window. */
+wh_status wh_feed_peek(wh_reading *reading, wh_slice *start);
+/* Looks near the top for a header that holds `mark` and passes the test, and takes its delimiter.
+ * If there is none, the reading is refused. */
+wh_status wh_feed_find_header(wh_feed *feed, const char *mark, wh_header_test test,
+                              const char *refusal);
+/* Gives the task each row that is not blank. If it fails on a cut last row, that is a warning. */
+wh_status wh_feed_each(wh_feed *feed, wh_feed_task task, void *user);
+/* Settles the times, and moves the samples to the builder. */
+wh_status wh_feed_finish(wh_feed *feed);
+
+/* The message follows the file and line. */
+void wh_feed_explain(wh_feed *feed, const char *format, ...) WH_PRINTF(2);
+#define WH_FEED_FAIL(feed, ...) (wh_feed_explain(feed, __VA_ARGS__), WH_FAILED)
+wh_status wh_feed_check_width(wh_feed *feed, size_t width);
+
+/* A copy that lasts as long as the feed. Without memory it is empty, and the row then fails. */
+const char *wh_feed_keep(wh_feed *feed, wh_slice text);
+const char *wh_feed_join(wh_feed *feed, wh_slice first, const char *between, wh_slice second);
+const char *wh_feed_cell(wh_feed *feed, size_t column);
+/* NaN for a gap. Text is a gap too, with a warning. With no `unit`, a number may have none. */
+wh_status wh_feed_number(wh_feed *feed, wh_slice text, double *value, const char **unit);
+/* Only the whole file settles a written time, so this gives a stand-in for the gathering, which
+ * wh_feed_finish replaces. A reader uses it for all its times or for none. `offset`, if given, is
+ * for a time that names no zone. */
+wh_status wh_feed_time(wh_feed *feed, size_t column, const int32_t *offset, wh_time *stand_in);
+
+/* The first column with one of the titles "a|b", or WH_NO_COLUMN. */
+size_t wh_rows_find(const wh_rows *rows, const char *titles);
+
+static inline bool wh_slice_has(wh_slice text, const char *part) {
+    return text.length && memmem(text.data, text.length, part, strlen(part));
+}
+
+static inline bool wh_slice_starts(wh_slice text, const char *start) {
+    return text.length >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+static inline wh_slice wh_slice_between(const char *start, const char *end) {
+    return (wh_slice){start, (size_t)(end - start)};
+}

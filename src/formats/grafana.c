@@ -1,0 +1,124 @@
+/* The panel exports that are no plain table: those whose series are named metric{label="value"},
+ * and the rows of Series;Time;Value that versions before 7 write. */
+#include "formats/readers.h"
+
+#include "formats/tags.h"
+
+typedef struct {
+    WH_LIST(const char *) titles;
+    WH_LIST(wh_series_key) keys; /* By column, once a row has given a time for the labels. */
+    bool is_long;
+    wh_tags tags;
+} panel;
+
+static void free_panel(panel *state) {
+    wh_list_free(&state->titles);
+    wh_list_free(&state->keys);
+    wh_list_free(&state->tags);
+}
+
+static bool has_labels(wh_slice title) {
+    return wh_slice_has(title, "{") && wh_slice_has(title, "=\"") &&
+           title.data[title.length - 1] == '}';
+}
+
+static bool is_long_header(const wh_rows *rows) {
+    return wh_rows_width(rows) == 3 && wh_rows_find(rows, "Series") == 0 &&
+           wh_rows_find(rows, "Time") == 1 && wh_rows_find(rows, "Value") == 2;
+}
+
+static bool is_wide_header(const wh_rows *rows) {
+    return wh_slice_is(wh_rows_cell(rows, 0), "Time") && has_labels(wh_rows_cell(rows, 1));
+}
+
+static wh_status read_labels(wh_feed *feed, panel *state, wh_slice rest, wh_slice *metric) {
+    for (wh_slice name; wh_slice_split(&rest, '=', &name) && wh_slice_starts(rest, "\"");) {
+        size_t end = 1;
+        while (end < rest.length && rest.data[end] != '"')
+            end += 1 + (rest.data[end] == '\\');
+        if (end >= rest.length)
+            break;
+        wh_slice value = {rest.data + 1, end - 1};
+        name = wh_slice_trim(wh_slice_from(name, wh_slice_starts(name, ",")));
+        if (wh_slice_is(name, "__name__"))
+            *metric = value;
+        else
+            WH_TRY(WH_PUSH(&state->tags,
+                           (wh_tag){wh_feed_keep(feed, name), wh_feed_keep(feed, value)}));
+        rest = wh_slice_from(rest, end + 1);
+    }
+    return WH_OK;
+}
+
+/* A query's result has labels but no name, and takes the file's, which is the panel's title. */
+static wh_status read_title(wh_feed *feed, panel *state, const char *title, wh_time time,
+                            wh_series_key *key) {
+    wh_slice rest = wh_slice_of(title), metric = rest, name, unit;
+    state->tags.count = 0;
+    if (has_labels(rest)) {
+        wh_slice_split(&rest, '{', &metric);
+        WH_TRY(read_labels(feed, state, rest, &metric));
+    }
+    metric = wh_slice_trim(metric);
+    if (!metric.length) {
+        metric = wh_slice_of(feed->reading->entity);
+        const char *saved_at = strstr(metric.data, "-data-");
+        metric =
+            saved_at && saved_at != metric.data ? wh_slice_between(metric.data, saved_at) : metric;
+    }
+    wh_unit_split(metric, &name, &unit);
+    *key = (wh_series_key){.metric = wh_feed_keep(feed, name), .unit = wh_feed_keep(feed, unit)};
+    if (wh_text_ends_with(key->metric, "_total"))
+        key->type = wh_catalogue_type(key->metric, key->unit);
+    return wh_tags_apply(feed, &state->tags, time, key);
+}
+
+static wh_status add_value(wh_feed *feed, wh_series_key key, size_t column, wh_time time) {
+    double value = NAN;
+    WH_TRY(wh_feed_number(feed, wh_rows_cell(feed->rows, column), &value, &key.unit));
+    return wh_gathering_put(&feed->gathering, key, time, value);
+}
+
+static wh_status take_header(wh_feed *feed, panel *state) {
+    state->titles.count = state->keys.count = 0;
+    state->is_long = is_long_header(feed->rows);
+    for (size_t i = 0, width = wh_rows_width(feed->rows); i < width; i++)
+        WH_TRY(WH_PUSH(&state->titles, wh_feed_cell(feed, i)));
+    return WH_OK;
+}
+
+static wh_status take_row(wh_feed *feed, void *user) {
+    panel *state = user;
+    if (is_long_header(feed->rows) || is_wide_header(feed->rows))
+        return take_header(feed, state);
+    wh_series_key key = {0};
+    wh_time time = 0;
+    WH_TRY(wh_feed_check_width(feed, state->titles.count));
+    WH_TRY(wh_feed_time(feed, state->is_long, NULL, &time));
+    if (state->is_long) {
+        WH_TRY(read_title(feed, state, wh_feed_cell(feed, 0), time, &key));
+        return add_value(feed, key, 2, time);
+    }
+    for (size_t i = 1; i < state->titles.count; i++) {
+        if (i > state->keys.count) {
+            WH_TRY(read_title(feed, state, state->titles.items[i], time, &key));
+            WH_TRY(WH_PUSH(&state->keys, key));
+        }
+        WH_TRY(add_value(feed, state->keys.items[i - 1], i, time));
+    }
+    return WH_OK;
+}
+
+wh_status wh_grafana_read(wh_reading *reading) {
+    static const char refusal[] = "it has neither labelled series nor the columns Series, Time and "
+                                  "Value. Read it as a table";
+    WH_LOCAL_FEED(feed, reading);
+    WH_AUTO(free_panel) panel state = {0};
+    WH_TRY(wh_feed_find_header(&feed, "{", is_wide_header, refusal));
+    if (reading->refusal && !reading->options->entity_column)
+        WH_TRY(wh_feed_find_header(&feed, "Series", is_long_header, refusal));
+    if (reading->refusal)
+        return WH_OK;
+    WH_TRY(wh_feed_each(&feed, take_row, &state));
+    return wh_tags_finish(&feed);
+}

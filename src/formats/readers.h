@@ -1,0 +1,16 @@
+/* The readers of particular tools' output, each in the file of its name. See wh_format. */
+#pragma once
+
+#include "formats/format.h"
+
+wh_status wh_alibaba_read(wh_reading *reading);
+wh_status wh_esxtop_read(wh_reading *reading);
+wh_status wh_grafana_read(wh_reading *reading);
+wh_status wh_influx_csv_read(wh_reading *reading);
+wh_status wh_influx_lines_read(wh_reading *reading);
+wh_status wh_perf_stat_read(wh_reading *reading);
+wh_status wh_perfmon_read(wh_reading *reading);
+wh_status wh_powercli_read(wh_reading *reading);
+wh_status wh_rvtools_read(wh_reading *reading);
+wh_status wh_sadf_read(wh_reading *reading);
+wh_status wh_thesis_read(wh_reading *reading);
