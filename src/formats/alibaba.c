@@ -58,5 +58,5 @@ wh_status wh_alibaba_read(wh_reading *reading) {
                             : wh_slice_has(first_line, "\t") ? '\t'
                                                              : ',');
     WH_TRY(wh_feed_each(&feed, take_row, &start));
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "the Alibaba trace's containers");
 }

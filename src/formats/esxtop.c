@@ -9,6 +9,7 @@ enum { MARK_SEARCH_SIZE = 1 << 20 };
 
 /* By their own names, the catalogue would take all of these for the wrong thing. */
 static const char *const renamed[][2] = {
+    {"Group Cpu\\% CoStop", "Group Cpu\\% Costop"},
     {"Memory\\Machine MBytes", "Memory capacity"},
     {"Group Memory\\Memory Size MBytes", "Memory capacity"},
     {"Group Memory\\Memory Consumed Size MBytes", "Memory consumed"},

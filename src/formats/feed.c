@@ -116,9 +116,9 @@ static wh_status take(wh_feed *feed, wh_feed_task task, void *user) {
         return wh_warn(reading->run, "%s:%zu: the last line is cut off, and is left out.",
                        reading->path, feed->line);
     }
-    if (status == WH_OK && feed->unended && wh_is_digit(feed->text.data[feed->text.length - 1]))
+    if (status == WH_OK && feed->unended && feed->text.data[feed->text.length - 1] != '"')
         return wh_warn(reading->run,
-                       "%s:%zu: the last line has no line end, so its last number may be cut off.",
+                       "%s:%zu: the last line has no line end, so its last value may be cut off.",
                        reading->path, feed->line);
     return status;
 }
@@ -278,7 +278,7 @@ static wh_status settle_times(wh_feed *feed) {
     return WH_OK;
 }
 
-wh_status wh_feed_finish(wh_feed *feed) {
+wh_status wh_feed_finish(wh_feed *feed, const char *summary) {
     wh_reading *reading = feed->reading;
     const wh_sighting *text = &feed->no_number;
     if (text->count)
@@ -287,7 +287,6 @@ wh_status wh_feed_finish(wh_feed *feed) {
                        reading->path, text->line, text->cell.text, text->count));
     if (feed->body->stamps.count)
         WH_TRY(settle_times(feed));
-    if (wh_text_ends_with(wh_buffer_text(&reading->guesses), "; "))
-        wh_buffer_set_length(&reading->guesses, reading->guesses.length - 2);
+    wh_buffer_put(&reading->guesses, summary);
     return wh_gathering_finish(&feed->gathering, reading->path, reading->builder);
 }

@@ -39,8 +39,8 @@ wh_status wh_feed_find_header(wh_feed *feed, const char *mark, wh_header_test te
                               const char *refusal);
 /* Gives the task each row that is not blank. If it fails on a cut last row, that is a warning. */
 wh_status wh_feed_each(wh_feed *feed, wh_feed_task task, void *user);
-/* Settles the times, and moves the samples to the builder. */
-wh_status wh_feed_finish(wh_feed *feed);
+/* Settles the times, and moves the samples to the builder. `summary` ends the guesses. */
+wh_status wh_feed_finish(wh_feed *feed, const char *summary);
 
 /* The message follows the file and line. */
 void wh_feed_explain(wh_feed *feed, const char *format, ...) WH_PRINTF(2);

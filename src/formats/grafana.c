@@ -73,10 +73,13 @@ static wh_status read_title(wh_feed *feed, panel *state, const char *title, wh_t
     return wh_tags_apply(feed, &state->tags, time, key);
 }
 
-static wh_status add_value(wh_feed *feed, wh_series_key key, size_t column, wh_time time) {
+/* Formatted values carry their units, which `key` remembers for a bare zero. */
+static wh_status add_value(wh_feed *feed, wh_series_key *key, size_t column, wh_time time) {
+    const char *unit = NULL;
     double value = NAN;
-    WH_TRY(wh_feed_number(feed, wh_rows_cell(feed->rows, column), &value, &key.unit));
-    return wh_gathering_put(&feed->gathering, key, time, value);
+    WH_TRY(wh_feed_number(feed, wh_rows_cell(feed->rows, column), &value, &unit));
+    key->unit = unit ? unit : key->unit;
+    return wh_gathering_put(&feed->gathering, *key, time, value);
 }
 
 static wh_status take_header(wh_feed *feed, panel *state) {
@@ -97,14 +100,14 @@ static wh_status take_row(wh_feed *feed, void *user) {
     WH_TRY(wh_feed_time(feed, state->is_long, NULL, &time));
     if (state->is_long) {
         WH_TRY(read_title(feed, state, wh_feed_cell(feed, 0), time, &key));
-        return add_value(feed, key, 2, time);
+        return add_value(feed, &key, 2, time);
     }
     for (size_t i = 1; i < state->titles.count; i++) {
         if (i > state->keys.count) {
             WH_TRY(read_title(feed, state, state->titles.items[i], time, &key));
             WH_TRY(WH_PUSH(&state->keys, key));
         }
-        WH_TRY(add_value(feed, state->keys.items[i - 1], i, time));
+        WH_TRY(add_value(feed, &state->keys.items[i - 1], i, time));
     }
     return WH_OK;
 }
@@ -120,5 +123,5 @@ wh_status wh_grafana_read(wh_reading *reading) {
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &state));
-    return wh_tags_finish(&feed);
+    return wh_tags_finish(&feed, "a Grafana panel");
 }

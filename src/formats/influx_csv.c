@@ -134,5 +134,5 @@ wh_status wh_influx_csv_read(wh_reading *reading) {
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &table));
-    return wh_tags_finish(&feed);
+    return wh_tags_finish(&feed, "a Flux query's tables");
 }

@@ -141,5 +141,5 @@ wh_status wh_influx_lines_read(wh_reading *reading) {
         return WH_OK;
     }
     WH_TRY(wh_feed_each(&feed, take_line, &state));
-    return wh_tags_finish(&feed);
+    return wh_tags_finish(&feed, "InfluxDB's line protocol");
 }

@@ -179,5 +179,5 @@ wh_status wh_pdh_read(wh_feed *feed, wh_pdh_assigner assign) {
     WH_TRY(wh_feed_each(feed, take_row, &log));
     if (log.zoned)
         wh_buffer_put(&feed->reading->guesses, "the zone is the header's; ");
-    return wh_feed_finish(feed);
+    return wh_feed_finish(feed, assign ? "esxtop's host and VMs" : "a perfmon log");
 }

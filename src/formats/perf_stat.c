@@ -181,6 +181,5 @@ wh_status wh_perf_stat_read(wh_reading *reading) {
                        "--start.",
                        reading->path));
     reading->named_after_file = true;
-    wh_buffer_put(&reading->guesses, "counts are read as rates; entity from the file's name");
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "perf stat's counts, as rates; entity from the file's name");
 }

@@ -70,7 +70,7 @@ static wh_status take_row(wh_feed *feed, void *user) {
     WH_TRY(wh_feed_time(feed, state->column[TIME], NULL, &time));
     WH_TRY(wh_feed_number(feed, wh_rows_cell(feed->rows, state->column[VALUE]), &value, NULL));
     /* It writes -1 for a sample that it lacks. */
-    return wh_gathering_put(&feed->gathering, key, time, value < 0 ? NAN : value);
+    return wh_gathering_put(&feed->gathering, key, time, value == -1 ? NAN : value);
 }
 
 wh_status wh_powercli_read(wh_reading *reading) {
@@ -82,5 +82,5 @@ wh_status wh_powercli_read(wh_reading *reading) {
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &state));
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "Get-Stat's samples");
 }

@@ -114,8 +114,7 @@ wh_status wh_rvtools_read(wh_reading *reading) {
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &state));
-    wh_buffer_format(&reading->guesses, "sizes of %s; %zu left out as %s",
-                     state.of_vms ? "VMs" : "hosts", state.left_out,
+    wh_buffer_format(&reading->guesses, "%zu left out as %s; ", state.left_out,
                      state.of_vms ? "templates or not running" : "in maintenance");
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "RVTools' sizes");
 }

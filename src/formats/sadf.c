@@ -26,6 +26,8 @@ static bool is_header(const wh_rows *rows) {
 
 static const char *unit_of(const char *title) {
     wh_slice text = wh_slice_of(title);
+    if (wh_text_ends_with(title, "/s#2"))
+        return "1/s";
     if (*title == '%')
         return "%";
     if (wh_text_ends_with(title, "/s"))
@@ -115,5 +117,5 @@ wh_status wh_sadf_read(wh_reading *reading) {
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &state));
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "sadf's activities");
 }

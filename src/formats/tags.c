@@ -122,11 +122,11 @@ static wh_status sort_tags(wh_feed *feed, variety *seen, wh_gathered_series *ser
     return wh_pool_status(&feed->texts.pool);
 }
 
-wh_status wh_tags_finish(wh_feed *feed) {
+wh_status wh_tags_finish(wh_feed *feed, const char *summary) {
     WH_AUTO(free_variety) variety seen = {0};
     for (int settling = 0; settling < 2; settling++)
         for (size_t i = 0; i < feed->gathering.series.count; i++)
             if (feed->gathering.series.items[i].samples.count)
                 WH_TRY(sort_tags(feed, &seen, &feed->gathering.series.items[i], settling));
-    return wh_feed_finish(feed);
+    return wh_feed_finish(feed, summary);
 }

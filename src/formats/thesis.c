@@ -139,5 +139,5 @@ wh_status wh_thesis_read(wh_reading *reading) {
     WH_TRY(wh_reading_start(reading, &state.epoch_start));
     feed.decimal = WH_DECIMAL_POINT;
     WH_TRY(wh_feed_each(&feed, task, &state));
-    return wh_feed_finish(&feed);
+    return wh_feed_finish(&feed, "epochs of an hour");
 }
