@@ -29,6 +29,15 @@ static wh_status prepare(wh_feed *feed) {
     return wh_window_fill(feed->reading->run, feed->reading->window, WINDOW_SIZE);
 }
 
+bool wh_slice_mentions(wh_slice text, const char *part) {
+    size_t length = strlen(part);
+    char first = wh_lower(*part);
+    for (size_t i = 0; i + length <= text.length; i++)
+        if (wh_lower(text.data[i]) == first && strncasecmp(text.data + i, part, length) == 0)
+            return true;
+    return false;
+}
+
 size_t wh_rows_find(const wh_rows *rows, const char *titles) {
     for (size_t i = 0; i < rows->cells.count; i++)
         if (wh_slice_is(wh_rows_cell(rows, i), titles))
@@ -41,7 +50,12 @@ wh_status wh_feed_find_header(wh_feed *feed, const char *mark, wh_header_test te
     wh_slice start;
     WH_TRY(wh_feed_peek(feed->reading, &start));
     feed->reading->refusal = refusal;
-    if (!wh_slice_has(start, mark))
+    /* Most files are ordinary tables, and pay only for this look at their first lines. */
+    wh_slice rest = start, line;
+    for (size_t i = 0; i < HEADER_SEARCH_ROWS; i++)
+        wh_slice_split(&rest, '\n', &line);
+    start.length -= rest.length;
+    if (!wh_slice_mentions(start, mark))
         return WH_OK;
     WH_TRY(prepare(feed));
     wh_slice text = feed->reading->window->text;

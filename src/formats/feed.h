@@ -61,6 +61,9 @@ wh_status wh_feed_time(wh_feed *feed, size_t column, const int32_t *offset, wh_t
 /* The first column with one of the titles "a|b", or WH_NO_COLUMN. */
 size_t wh_rows_find(const wh_rows *rows, const char *titles);
 
+/* As wh_slice_has, taking no notice of case. */
+bool wh_slice_mentions(wh_slice text, const char *part);
+
 static inline bool wh_slice_has(wh_slice text, const char *part) {
     return text.length && memmem(text.data, text.length, part, strlen(part));
 }

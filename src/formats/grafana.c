@@ -7,6 +7,7 @@
 typedef struct {
     WH_LIST(const char *) titles;
     WH_LIST(wh_series_key) keys; /* By column, once a row has given a time for the labels. */
+    size_t time;
     bool is_long;
     wh_tags tags;
 } panel;
@@ -28,7 +29,8 @@ static bool is_long_header(const wh_rows *rows) {
 }
 
 static bool is_wide_header(const wh_rows *rows) {
-    return wh_slice_is(wh_rows_cell(rows, 0), "Time") && has_labels(wh_rows_cell(rows, 1));
+    size_t time = wh_rows_find(rows, "Time");
+    return time != WH_NO_COLUMN && has_labels(wh_rows_cell(rows, time == 0));
 }
 
 static wh_status read_labels(wh_feed *feed, panel *state, wh_slice rest, wh_slice *metric) {
@@ -85,6 +87,7 @@ static wh_status add_value(wh_feed *feed, wh_series_key *key, size_t column, wh_
 static wh_status take_header(wh_feed *feed, panel *state) {
     state->titles.count = state->keys.count = 0;
     state->is_long = is_long_header(feed->rows);
+    state->time = wh_rows_find(feed->rows, "Time");
     for (size_t i = 0, width = wh_rows_width(feed->rows); i < width; i++)
         WH_TRY(WH_PUSH(&state->titles, wh_feed_cell(feed, i)));
     return WH_OK;
@@ -97,17 +100,19 @@ static wh_status take_row(wh_feed *feed, void *user) {
     wh_series_key key = {0};
     wh_time time = 0;
     WH_TRY(wh_feed_check_width(feed, state->titles.count));
-    WH_TRY(wh_feed_time(feed, state->is_long, NULL, &time));
+    WH_TRY(wh_feed_time(feed, state->time, NULL, &time));
     if (state->is_long) {
         WH_TRY(read_title(feed, state, wh_feed_cell(feed, 0), time, &key));
         return add_value(feed, &key, 2, time);
     }
-    for (size_t i = 1; i < state->titles.count; i++) {
-        if (i > state->keys.count) {
+    for (size_t i = 0, series = 0; i < state->titles.count; i++) {
+        if (i == state->time)
+            continue;
+        if (series == state->keys.count) {
             WH_TRY(read_title(feed, state, state->titles.items[i], time, &key));
             WH_TRY(WH_PUSH(&state->keys, key));
         }
-        WH_TRY(add_value(feed, &state->keys.items[i - 1], i, time));
+        WH_TRY(add_value(feed, &state->keys.items[series++], i, time));
     }
     return WH_OK;
 }

@@ -10,7 +10,7 @@ typedef struct {
     WH_LIST(outlet) outlets;
     size_t width;
     int32_t offset;
-    bool zoned, labelled;
+    bool zoned, started;
     WH_LIST(wh_pdh_column) columns;
 } log_state;
 
@@ -69,9 +69,9 @@ static const char *unit_of(wh_slice counter) {
                                            {"Working Set", "B", "B/s"},
                                            {"Watts", "W", "W"},
                                            {"MHZ", "MHz", "MHz"}};
-    bool is_rate = wh_slice_has(counter, "/sec") || wh_slice_has(counter, "/Sec");
+    bool is_rate = wh_slice_mentions(counter, "/sec");
     for (size_t i = 0; i < WH_COUNT(units); i++)
-        if (wh_slice_has(counter, units[i][0]))
+        if (wh_slice_mentions(counter, units[i][0]))
             return units[i][1 + is_rate];
     return is_rate ? "1/s" : "";
 }
@@ -126,7 +126,7 @@ static wh_status add_outlets(wh_feed *feed, log_state *log, size_t column, wh_se
 static wh_status take_header(wh_feed *feed, log_state *log) {
     log->zoned = read_bias(wh_rows_cell(feed->rows, 0), &log->offset);
     log->outlets.count = log->columns.count = log->width = 0;
-    log->labelled = false;
+    log->started = false;
     for (size_t i = 0, count = wh_rows_width(feed->rows); i < count; i++)
         WH_TRY(WH_PUSH(&log->columns, read_title(feed, wh_slice_of(wh_feed_cell(feed, i)))));
     if (log->assign)
@@ -143,7 +143,7 @@ static wh_status take_header(wh_feed *feed, log_state *log) {
 }
 
 static wh_status label_guests(wh_feed *feed, log_state *log, wh_time time) {
-    log->labelled = true;
+    log->started = true;
     for (size_t i = 1; i < log->columns.count; i++) {
         const wh_pdh_column *column = &log->columns.items[i];
         if (column->counter.length && strcmp(column->key.kind, "vm") == 0)
@@ -151,6 +151,14 @@ static wh_status label_guests(wh_feed *feed, log_state *log, wh_time time) {
                                       wh_feed_keep(feed, column->machine), time));
     }
     return WH_OK;
+}
+
+/* The header's offset is that of the start. A --tz that agrees knows when the clocks change too. */
+static bool zone_agrees(const wh_feed *feed, int32_t offset) {
+    const wh_zone *zone = &feed->reading->options->zone;
+    wh_stamp first;
+    return zone->count && wh_stamp_parse(wh_rows_cell(feed->rows, 0), &first) &&
+           wh_zone_offset(zone, first.time - offset) == offset;
 }
 
 static wh_status take_row(wh_feed *feed, void *user) {
@@ -161,8 +169,10 @@ static wh_status take_row(wh_feed *feed, void *user) {
     /* A data collector set's description is a last column, which rows may lack. */
     size_t filled = WH_MIN(wh_rows_width(feed->rows), log->columns.count);
     WH_TRY(wh_feed_check_width(feed, WH_MAX(log->width, filled)));
+    if (!log->started && !log->assign && zone_agrees(feed, log->offset))
+        log->zoned = false;
     WH_TRY(wh_feed_time(feed, 0, log->zoned ? &log->offset : NULL, &time));
-    if (!log->labelled)
+    if (!log->started)
         WH_TRY(label_guests(feed, log, time));
     for (size_t i = 0; i < log->outlets.count; i++) {
         outlet to = log->outlets.items[i];

@@ -17,10 +17,10 @@ static void free_stats(stats *state) {
 }
 
 static bool is_header(const wh_rows *rows) {
-    return wh_rows_find(rows, "MetricId") != WH_NO_COLUMN &&
+    return wh_rows_find(rows, "MetricId|Metric Id") != WH_NO_COLUMN &&
            wh_rows_find(rows, "Timestamp") != WH_NO_COLUMN &&
            wh_rows_find(rows, "Value") != WH_NO_COLUMN &&
-           wh_rows_find(rows, "Entity|EntityId") != WH_NO_COLUMN;
+           wh_rows_find(rows, "Entity|EntityId|Entity Id") != WH_NO_COLUMN;
 }
 
 /* Two VMs may share a name. The first keeps it as its id, so that other files can refer to it. */
@@ -45,8 +45,9 @@ static wh_status identify(wh_feed *feed, stats *state, wh_series_key *key) {
 }
 
 static wh_status take_row(wh_feed *feed, void *user) {
-    static const char *const titles[COLUMNS] = {"Value",  "Timestamp", "MetricId", "Unit",
-                                                "Entity", "EntityId",  "Instance"};
+    static const char *const titles[COLUMNS] = {"Value",   "Timestamp", "MetricId|Metric Id",
+                                                "Unit",    "Entity",    "EntityId|Entity Id",
+                                                "Instance"};
     stats *state = user;
     if (wh_slice_starts(wh_rows_cell(feed->rows, 0), "#TYPE"))
         return WH_OK;
@@ -76,9 +77,11 @@ static wh_status take_row(wh_feed *feed, void *user) {
 wh_status wh_powercli_read(wh_reading *reading) {
     WH_LOCAL_FEED(feed, reading);
     WH_AUTO(free_stats) stats state = {0};
-    WH_TRY(
-        wh_feed_find_header(&feed, "MetricId", is_header,
-                            "it lacks Get-Stat's columns Entity, Timestamp, MetricId and Value"));
+    static const char refusal[] =
+        "it lacks Get-Stat's columns Entity, Timestamp, MetricId and Value";
+    WH_TRY(wh_feed_find_header(&feed, "MetricId", is_header, refusal));
+    if (reading->refusal)
+        WH_TRY(wh_feed_find_header(&feed, "Metric Id", is_header, refusal));
     if (reading->refusal)
         return WH_OK;
     WH_TRY(wh_feed_each(&feed, take_row, &state));

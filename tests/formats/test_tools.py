@@ -233,6 +233,20 @@ def test_the_hour_that_repeats_is_told_by_row_order(whorl):
         ("23:45", "1"), ("00:45", "2"), ("01:15", "3"), ("02:00", "4")]
 
 
+def test_a_perfmon_log_follows_the_clocks_of_a_zone_that_agrees_with_its_header(whorl):
+    name = whorl.write("in.csv", pdh("(W. Europe Standard Time)(-60)", [r"\\WIN\System\Threads"],
+                                     ["03/31/2024 01:59:00.000", 1], ["03/31/2024 03:00:00.000", 2]))
+    for zone, last in ("Europe/Berlin", "01:00"), ("Asia/Tokyo", "02:00"):
+        assert [row["time"][11:16] for row in whorl.csv("export", name, "--tz", zone)] == ["00:59", last]
+
+
+def test_titles_may_be_retyped_or_moved(whorl):
+    retyped = POWERCLI.replace("MetricId", "METRIC ID").replace("EntityId", "entity id")
+    assert series(whorl, whorl.write("in.csv", retyped)) == TRUTH["powercli"][2]
+    moved = table(row[::-1] for row in csv.reader(io.StringIO(GRAFANA)))
+    assert series(whorl, whorl.write("in.csv", moved)) == TRUTH["grafana"][2]
+
+
 def test_a_file_larger_than_the_window_keeps_its_samples_and_line_numbers(whorl):
     text = "# hostname;interval;timestamp;tps\n" + "".join(f"web;1;{T0 + i};{i}\n" for i in range(100000))
     assert whorl.samples(whorl.write("in.csv", text)) == [("web", "tps", i, i) for i in range(100000)]
