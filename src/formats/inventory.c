@@ -83,10 +83,12 @@ static wh_status list_machines(const wh_builder *builder, census *all) {
         if (!known)
             continue;
         WH_TRY(wh_names_add(&all->names, wh_slice_of(series->entity_name), &number));
-        if (!all->machines.items || number == all->machines.count)
+        if (number == all->machines.count)
             WH_TRY(WH_PUSH(&all->machines,
                            (machine){series->entity_id, .usage = {WH_TIME_MAX, WH_TIME_MIN}}));
-        all->machines.items[number].amounts[known->size] = known->amount;
+        machine *owner = find(all, series->entity_name);
+        if (owner)
+            owner->amounts[known->size] = known->amount;
     }
     return WH_OK;
 }
