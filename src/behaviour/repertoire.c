@@ -99,7 +99,7 @@ static double distinction(const wh_repertoire *self, const wh_live_phase *phase,
         if (self->phases[i] != phase && self->phases[i]->role == phase->role &&
             !self->phases[i]->idle)
             elsewhere = fmax(elsewhere, wh_stack_share(&self->phases[i]->profile, function));
-    double own = share > 0 ? fmax(1 - elsewhere / share, 0.05) : 0;
+    double own = share > 0 ? fmax(1 - elsewhere / share, 0.15) : 0;
     return share * (1.02 - share) * own * own *
            (wh_function_has_name(&self->functions, function) ? 1 : 0.05);
 }

@@ -6,7 +6,7 @@
 enum { CPU, MEMORY, DISK, WAIT };
 enum {
     ODD_STEPS = 2,
-    CALM_STEPS = 6,
+    CALM_STEPS = 4,
     STUCK_STEPS = 5,
     WARMING_STEPS = 20,
     STRETCH = 6,
@@ -160,7 +160,7 @@ wh_status wh_vigil_push(wh_vigil *self, const wh_repertoire *known, wh_live_phas
     self->judged_by = standard;
     self->odd_steps = found.kind ? self->odd_steps + 1 : 0;
     self->calm_steps = found.kind ? 0 : self->calm_steps + 1;
-    self->told &= self->calm_steps < CALM_STEPS;
+    self->told &= standard && self->calm_steps < CALM_STEPS;
     if (self->odd_steps >= ODD_STEPS && !self->told)
         *fault = found;
     self->told |= self->odd_steps >= ODD_STEPS;

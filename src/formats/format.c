@@ -1,17 +1,26 @@
 #include "formats/format.h"
 
+#include "formats/prometheus.h"
 #include "formats/readers.h"
 #include "formats/table.h"
 #include "formats/table_body.h"
 
 /* The most particular first: nearly anything is a table. */
 static const wh_format formats[] = {
-    {"esxtop", wh_esxtop_read},       {"perfmon", wh_perfmon_read},
-    {"powercli", wh_powercli_read},   {"rvtools", wh_rvtools_read},
-    {"grafana", wh_grafana_read},     {"influx-csv", wh_influx_csv_read},
-    {"influx", wh_influx_lines_read}, {"sadf", wh_sadf_read},
-    {"perf", wh_perf_stat_read},      {"alibaba", wh_alibaba_read},
-    {"thesis", wh_thesis_read},       {"table", wh_table_read},
+    {"esxtop", wh_esxtop_read},
+    {"perfmon", wh_perfmon_read},
+    {"powercli", wh_powercli_read},
+    {"rvtools", wh_rvtools_read},
+    {"grafana", wh_grafana_read},
+    {"influx-csv", wh_influx_csv_read},
+    {"influx", wh_influx_lines_read},
+    {"sadf", wh_sadf_read},
+    {"perf", wh_perf_stat_read},
+    {"alibaba", wh_alibaba_read},
+    {"thesis", wh_thesis_read},
+    {"prometheus", wh_prometheus_text_read},
+    {"prometheus-json", wh_prometheus_json_read},
+    {"table", wh_table_read},
 };
 
 wh_status wh_format_read(wh_reading *reading, const wh_format **format) {

@@ -46,6 +46,7 @@ typedef struct {
 } wh_format;
 
 #define WH_FORMAT_NAMES                                                                            \
+    "prometheus|prometheus-json|"                                                                  \
     "esxtop|perfmon|powercli|rvtools|grafana|influx-csv|influx|sadf|perf|alibaba|thesis|table"
 
 /* Tries each format in turn, and gives the one that took the text, or NULL. */

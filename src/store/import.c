@@ -238,7 +238,9 @@ static wh_status write_entity(wh_run *run, const importer *state, const wh_entit
         WH_TRY(
             wh_store_query(run, state->store, &query,
                            "INSERT OR IGNORE INTO label SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS"
-                           " (SELECT 1 FROM label WHERE entity = ?1 AND key = ?2 AND since = ?5)",
+                           " (SELECT 1 FROM label WHERE entity = ?1 AND key = ?2 AND since = ?5)"
+                           " AND ?4 IS NOT (SELECT value FROM label WHERE entity = ?1 AND key = ?2"
+                           " AND since <= ?3 ORDER BY since DESC LIMIT 1)",
                            "ititi", id, label->key, label->since, label->value, WH_TIME_MIN));
     }
     for (size_t i = 0; i < packed->rewrites.count; i++)

@@ -92,3 +92,9 @@ def test_another_workload_is_no_fault(play):
     events = play(made_up((20, {}), (20, {"disk": 0, "cpu": 0.1, "work": ["parse", "read"]}),
                           (5, {"cpu": 0, "disk": 0}), (9, {})))
     assert [event["phase"] for event in of_kind(events, "phase")] == [1, 2, 3, 1] and not of_kind(events, "anomaly")
+
+
+def test_a_fault_that_comes_again_is_told_again(play):
+    fault, idle = (4, {"cpu": 0.05, "disk": 150}), (2, {"cpu": 0, "disk": 0})
+    events = play(made_up((20, {}), fault, idle, (1.5, {}), fault))
+    assert [anomaly["kind"] for anomaly in of_kind(events, "anomaly")] == ["slow-disk"] * 2

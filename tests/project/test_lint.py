@@ -33,8 +33,8 @@ def test_folders_include_only_what_lies_above_them():
     ["shellcheck", "-x", "check", "quickstart", ".ci/run", "scripts/packages.sh", "bench/run", "bench/watch"],
     ["/usr/bin/eslint", "--format", "unix", "web"],
     ["/usr/bin/tsc", "-p", "web"],
-    ["/usr/bin/flake8"],
-    ["/usr/bin/mypy", "bench"],
+    ["/usr/bin/flake8", ".", "examples/record"],
+    ["/usr/bin/mypy", "bench", "examples/record"],
 ], ids=lambda words: os.path.basename(words[0]))
 def test_linter(words):
     lint(*words)
