@@ -1,5 +1,4 @@
 // Preloaded into a server, this delays each fdatasync while the file $SLOW_DISK_FLAG exists.
-#define _GNU_SOURCE
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -7,6 +6,7 @@
 
 static const struct timespec delay = {.tv_nsec = 5000000};
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's is reserved.
 int fdatasync(int descriptor) {
     const char *flag = getenv("SLOW_DISK_FLAG");
     if (flag && access(flag, F_OK) == 0)

@@ -63,7 +63,7 @@ def durable_redis() -> Iterator[Server]:
     port = free_port()
     with server_folder() as folder:
         library = folder / "slow_disk.so"
-        run(["cc", "-O2", "-shared", "-fPIC", "-o", library, BENCH / "slow_disk.c"], folder)
+        run(["cc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, BENCH / "slow_disk.c"], folder)
         library.chmod(0o755)
         # A rewrite of the log would be a real anomaly in a run that is scored as normal.
         command = ["env", f"LD_PRELOAD={library}", f"SLOW_DISK_FLAG={folder / SLOW_DISK_FLAG}", *redis_server(port),

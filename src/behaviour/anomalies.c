@@ -10,8 +10,9 @@ enum {
     FEWEST_SHARING = 5,
     MOST_SCORES = 20000000
 };
-/* What a silence or a leak counts for. */
+/* What a silence counts for. A leak counts for the times that it has grown, between these. */
 #define PLAIN_SCORE 2.0
+#define WORST_LEAK 50.0
 
 typedef struct {
     const wh_recording *recording;
@@ -112,18 +113,20 @@ static wh_status find_silences(const watching *state) {
 /* The leak stands for the alerts that it raised on the way, and for earlier sightings of itself. */
 static wh_status add_leak(wh_conduct *conduct, size_t channel, const wh_leak *leak) {
     size_t kept = 0;
+    double score = fmin(fmax(leak->to / leak->from, PLAIN_SCORE), WORST_LEAK);
     for (size_t i = 0; i < conduct->found.count; i++) {
         const wh_anomaly *other = &conduct->found.items[i];
         if (other->culprit_count == 0 || other->culprits->channel != channel ||
             other->span.to <= leak->span.from ||
             other->span.from > leak->span.to + (leak->span.to - leak->span.from) / WH_LEAK_BLOCKS)
             conduct->found.items[kept++] = *other;
+        else
+            score = fmax(score, other->score);
     }
     conduct->found.count = kept;
     return WH_PUSH(
         &conduct->found,
-        (wh_anomaly){
-            WH_LEAK, leak->span, PLAIN_SCORE, {{channel, leak->to, leak->from, leak->from}}, 1});
+        (wh_anomaly){WH_LEAK, leak->span, score, {{channel, leak->to, leak->from, leak->from}}, 1});
 }
 
 static wh_status find_leaks(const watching *state) {
@@ -238,7 +241,7 @@ static wh_status rank(wh_pool *pool, wh_conducts *out) {
         scores[e] = worst ? worst->score : 0;
     }
     out->order = scores ? wh_order_descending(pool, scores, out->count) : NULL;
-    return wh_pool_status(pool);
+    return out->order ? WH_OK : WH_NO_MEMORY;
 }
 
 /* Which channel and time to draw is known only afterwards, so the worst few are judged again. */

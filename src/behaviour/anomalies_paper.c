@@ -33,6 +33,17 @@ static void remember(const comparing *state, normal_runs *normal) {
     memcpy(wh_row(*known, known->rows++), state->features, known->columns * sizeof(double));
 }
 
+static wh_status add_or_extend(wh_conduct *conduct, wh_anomaly found) {
+    if (conduct->found.count &&
+        conduct->found.items[conduct->found.count - 1].span.to == found.span.from) {
+        wh_anomaly last = conduct->found.items[--conduct->found.count];
+        wh_span joined = {last.span.from, found.span.to};
+        found = last.score > found.score ? last : found;
+        found.span = joined;
+    }
+    return WH_APPEND(&conduct->found, &found, 1);
+}
+
 static wh_status compare(const comparing *state, size_t phase, size_t first, size_t end) {
     const normal_runs *normal =
         &state->normal[state->normal[phase].stretches.rows >= FEWEST_NORMAL ? phase : EVERY_PHASE];
@@ -57,16 +68,7 @@ static wh_status compare(const comparing *state, size_t phase, size_t first, siz
     }
     for (size_t k = first; conduct->scores && k < end; k++)
         conduct->scores[k - (axis.count - conduct->axis.count)] = (float)found.score;
-    wh_anomaly *last =
-        conduct->found.count ? &conduct->found.items[conduct->found.count - 1] : NULL;
-    if (found.score <= 1)
-        return WH_OK;
-    if (!last || last->span.to != found.span.from)
-        return WH_PUSH(&conduct->found, found);
-    wh_span joined = {last->span.from, found.span.to};
-    *last = found.score > last->score ? found : *last;
-    last->span = joined;
-    return WH_OK;
+    return found.score > 1 ? add_or_extend(conduct, found) : WH_OK;
 }
 
 /* A recording has no runs, so each segment is cut into stretches of about equal length. */

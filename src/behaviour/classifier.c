@@ -213,7 +213,7 @@ static void find_deciding(const wh_classifier *self, const double *point, wh_nam
 
 static void name(const wh_classifier *self, double *features, wh_naming *naming) {
     const wh_library *library = self->library;
-    double scores[WH_MOST_WORKLOADS];
+    double scores[WH_MOST_WORKLOADS] = {0};
     if (!wh_features_are_known(features, library->features.columns))
         return;
     standardise(self, features);

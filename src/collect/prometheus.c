@@ -7,6 +7,7 @@
 #include "collect/prometheus_exporters.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -122,8 +123,8 @@ static wh_status ask(wh_run *run, source *self, request *asked) {
         /* Versions differ on whether a range holds its first instant, so it starts a little early.
          */
         put_escaped(&form, self->selector.data);
-        wh_buffer_format(&form, "%%5B%llds%%5D&time=%.3f",
-                         (long long)((span.to - span.from) / 1000 + 2), (double)span.to / 1000);
+        wh_buffer_format(&form, "%%5B%" PRId64 "s%%5D&time=%.3f", (span.to - span.from) / 1000 + 2,
+                         (double)span.to / 1000);
         return wh_http_post(run, &self->http, "/api/v1/query", &form, &asked->reply);
     }
     const char *query = collection->options.queries.items[asked->query];

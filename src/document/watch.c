@@ -119,8 +119,7 @@ json_t *wh_watch_event_of(const wh_repertoire *known, const wh_event *event) {
         [WH_SLOW_DISK] = "Its disk may be slow, or its load has fallen",
         [WH_STARVED] = "It is waiting for a CPU",
         [WH_LEAKING] = "Memory climbs steadily, as a leak would",
-        [WH_HUNG] = "It seems hung: it does nothing, and is stopped, waits for a device or leaves "
-                    "requests unread"};
+        [WH_HUNG] = "It seems hung: it is stopped, waits for a device or ignores requests"};
     if (event->kind == WH_CHANGE_EVENT)
         return wh_watch_event("change", event->time, json_string("Its behaviour has changed."));
     return event->kind == WH_PHASE_EVENT

@@ -14,8 +14,8 @@ void wh_watch_view_note(wh_watch_view *view, const json_t *event) {
 
 static void draw_timeline(wh_page *page, const wh_watch_view *view) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    size_t count =
-        WH_MIN(view->steps, WH_MIN(WH_MAX(page->width, 2 * MARGIN) - MARGIN, WH_TIMELINE_STEPS));
+    size_t count = WH_MIN(
+        view->steps, WH_MIN(WH_MAX(page->width, 2 * (size_t)MARGIN) - MARGIN, WH_TIMELINE_STEPS));
     double most = 0.1;
     for (size_t k = view->steps - count; k < view->steps; k++)
         most = fmax(most, view->timeline[k % WH_TIMELINE_STEPS].cpu);

@@ -31,7 +31,8 @@ typedef struct {
     const char *fallback_entity,
         *metric; /* For series that name none; and a name that replaces theirs. */
     bool by_workload;
-    /* May change a series' labels, and `metric`, before it is placed, or leave it out by returning false. */
+    /* May change a series' labels, and `metric`, before it is placed, or leave it out by returning
+     * false. */
     bool (*adjust)(wh_prometheus_labels *labels, void *user);
     void *user;
 
@@ -60,7 +61,7 @@ typedef struct {
 } wh_prometheus_reply;
 
 /* Fails, naming `origin`, if it is not whole and sound JSON. */
-wh_status wh_prometheus_parse_reply(wh_run *run, wh_prometheus_reader *self, const char *origin,
+wh_status wh_prometheus_parse_reply(wh_run *run, wh_prometheus_reader *reader, const char *origin,
                                     wh_slice text, wh_prometheus_reply *reply);
 
 wh_status wh_prometheus_text_read(wh_reading *reading);

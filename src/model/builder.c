@@ -254,8 +254,9 @@ wh_status wh_builder_finish(wh_run *run, wh_builder *builder, wh_dataset *datase
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(list_spellings(builder, &spellings, placed));
     if (!spellings.items)
-        return WH_FAIL(run, "the input holds no samples. whorl reads tables with a header, a time "
-                            "column and columns of numbers, and its own stores.");
+        return WH_FAIL(
+            run, "the input holds no samples. whorl reads tables with a header, a time "
+                 "column and columns of numbers, the exports of many tools, and its own stores.");
     wh_pool_adopt(&dataset->pool, &builder->pool);
     WH_TRY(make_metrics(run, &spellings, dataset));
     for (size_t i = 0; i < count; i++) {

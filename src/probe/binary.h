@@ -11,12 +11,12 @@ typedef struct wh_binary wh_binary;
 wh_binary *wh_binary_open(int file, const char *name);
 /* The kernel's own, which is the same in every process. */
 wh_binary *wh_binary_open_vdso(void);
-void wh_binary_close(wh_binary *binary);
+void wh_binary_close(wh_binary *self);
 
 /* What to take from an address in a mapping of the file at `offset`, less that mapping's start. */
-bool wh_binary_address_of(const wh_binary *binary, uint64_t offset, uint64_t *address);
+bool wh_binary_address_of(const wh_binary *self, uint64_t offset, uint64_t *address);
 /* An exported symbol's address, or 0. */
-uint64_t wh_binary_symbol(const wh_binary *binary, const char *name);
+uint64_t wh_binary_symbol(const wh_binary *self, const char *name);
 
 typedef enum { WH_UNKNOWN_PLACE, WH_FROM_FRAME, WH_FROM_SP, WH_FROM_BP } wh_place_base;
 
@@ -34,7 +34,7 @@ typedef struct {
 } wh_unwind_rule;
 
 /* A function is known by its build id and its start, which a stripped binary also has. */
-wh_unwind_rule wh_binary_rule(wh_binary *binary, uint64_t address, wh_functions *functions);
+wh_unwind_rule wh_binary_rule(wh_binary *self, uint64_t address, wh_functions *functions);
 /* Moves to the caller's frame. False at the stack's end, or at that of its copy. */
 bool wh_unwind_rule_apply(const wh_unwind_rule *rule, const wh_stack_copy *stack,
                           wh_registers *registers);

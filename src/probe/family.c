@@ -12,13 +12,14 @@ wh_thread_role wh_thread_role_of(const char *name) {
         [WH_SERVING] = "",
         [WH_COMPILING] = "C1 Compiler|C2 Compiler|JVMCI|Sweeper thread",
         [WH_COLLECTING] =
-            "GC Thread|GC task|G1 |VM Thread|VM "
-            "Periodic|ZWorker|ZDriver|ZDirector|ZStat|Shenandoah|Finalizer|Reference Handl|"
-            "Service Thread|Monitor "
-            "Deflati|jemalloc_bg|autovacuum|mc-lru|mc-itemcrawler|mc-slabmaint|mc-assocmaint|purge",
+            ("GC Thread|GC task|G1 |VM Thread|VM "
+             "Periodic|ZWorker|ZDriver|ZDirector|ZStat|Shenandoah|Finalizer|Reference Handl|"
+             "Service Thread|Monitor "
+             "Deflati|jemalloc_bg|autovacuum|mc-lru|mc-itemcrawler|mc-slabmaint|mc-assocmaint|"
+             "purge"),
         [WH_FLUSHING] =
-            "flush|checkpoint|background "
-            "writ|walwriter|bio_|redis-rdb|redis-aof|compaction|page_cleaner|MVStore|mc-log"};
+            ("flush|checkpoint|background "
+             "writ|walwriter|bio_|redis-rdb|redis-aof|compaction|page_cleaner|MVStore|mc-log")};
     for (wh_thread_role role = WH_COMPILING; role < WH_THREAD_ROLES; role++)
         for (wh_slice rest = wh_slice_of(marks[role]), mark; wh_slice_split(&rest, '|', &mark);)
             for (const char *at = name; *at; at++)
