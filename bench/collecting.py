@@ -18,7 +18,7 @@ def load(folder: Path) -> None:
     """A day at a time, since promtool reads its input again for every block."""
     random = np.random.default_rng(0)
     used = random.gamma(2, 5, (ENTITIES, MINUTES)).cumsum(1)
-    held = random.integers(1e4, 1e6, (ENTITIES, MINUTES)) * 4096
+    held = random.integers(10 ** 4, 10 ** 6, (ENTITIES, MINUTES)) * 4096
     for first in range(0, MINUTES, 1440):
         with open(folder / "day.om", "w") as text:
             for metric, table in zip(METRICS, (used.round(3), held)):

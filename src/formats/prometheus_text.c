@@ -179,9 +179,12 @@ static bool is_exposition(parser *self, wh_slice text) {
         if (!take(&line, '#') && line.length)
             return parse_sample(self, line, &(double){0}, &(wh_time){0}) &&
                    (self->labels.count > 1 || self->reading->options->format);
-        if (line.length && *line.data == ' ' && wh_slice_is(take_word(&line), "TYPE") && take_name(&line).length &&
- wh_slice_is(wh_slice_trim(line), "counter|gauge|histogram|gaugehistogram|summary|info|stateset|untyped|unknown"))
-return true;
+        if (line.length && *line.data == ' ' && wh_slice_is(take_word(&line), "TYPE") &&
+            take_name(&line).length &&
+            wh_slice_is(
+                wh_slice_trim(line),
+                "counter|gauge|histogram|gaugehistogram|summary|info|stateset|untyped|unknown"))
+            return true;
     }
     return false;
 }

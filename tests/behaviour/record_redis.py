@@ -19,6 +19,8 @@ with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as l
                               stdout=subprocess.DEVNULL)
     time.sleep(1)
     link.connect(f"{folder}/s")
+    link.sendall(b"SET k v\r\n")  # A GET that finds nothing would be another workload.
+    link.recv(16)
     recorder = subprocess.Popen([f"{sys.argv[1]}/tests/snapshots", "record", str(server.pid), "99999", "0"],
                                 stdout=lines)
     switches = []
