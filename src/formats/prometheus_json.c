@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <yajl/yajl_parse.h>
 
-enum { PIECE = 1 << 20, LOOKED_AT = 65536, DEEPEST = 32 };
+enum { PIECE = 1 << 20, LOOKED_AT = 65536, DEEPEST = 32, EXACT_DIGITS = 15 };
 
 typedef enum { OTHER = -1, METRIC, VALUES, VALUE, TIMESTAMPS, STATUS, ERROR, WARNINGS } field;
 #define FIELD_NAMES "metric|values|value|timestamps|status|error|warnings"
@@ -34,14 +34,25 @@ static int refuse(parser *self, const char *fault) {
     return false;
 }
 
+/* Most times, and many values, are whole numbers. */
+static double number_of(const char *text, size_t length) {
+    int64_t whole = 0;
+    size_t digits = 0;
+    double value = NAN;
+    for (; digits < WH_MIN(length, EXACT_DIGITS) && wh_is_digit(text[digits]); digits++)
+        whole = 10 * whole + (text[digits] - '0');
+    if (length && digits == length)
+        return (double)whole;
+    return wh_number_parse((wh_slice){text, length}, &value) ? value : NAN;
+}
+
 static int on_number(void *user, const char *text, size_t length) {
     parser *self = user;
-    double value = NAN;
     if (self->in_labels)
         return refuse(self, "a label is not text");
     if (self->now < VALUES || self->now > TIMESTAMPS)
         return true;
-    wh_number_parse((wh_slice){text, length}, &value);
+    double value = number_of(text, length);
     return note(self, self->now == TIMESTAMPS ? WH_PUSH(&self->stamps, value)
                                               : WH_PUSH(&self->numbers, value));
 }
@@ -61,11 +72,10 @@ static int add_label_part(parser *self, const unsigned char *text, size_t length
 static int on_string(void *user, const unsigned char *text, size_t length) {
     parser *self = user;
     wh_prometheus_reply *reply = self->reply;
-    double value = NAN;
     if (self->in_labels)
         return add_label_part(self, text, length);
     if (self->now == VALUES || self->now == VALUE) {
-        wh_number_parse((wh_slice){(const char *)text, length}, &value);
+        double value = number_of((const char *)text, length);
         return note(self, WH_PUSH(&self->texts, value));
     }
     if (self->now >= STATUS && self->depth == 1)
@@ -122,8 +132,12 @@ static int take_series(parser *self) {
     if (samples && !note(self, wh_samples_reserve(samples, count)))
         return false;
     for (size_t i = 0; samples && i < count; i++) {
-        samples->times[samples->count] = llround(times[i] * scale);
-        samples->values[samples->count++] = values[i];
+        size_t at = samples->count;
+        samples->times[at] = (wh_time)floor(times[i] * scale + 0.5);
+        samples->values[at] = values[i];
+        /* Replies overlap at their edges. A repeat would cost a sort of the whole series. */
+        samples->count += at == 0 || samples->times[at] != samples->times[at - 1] ||
+                          values[i] != samples->values[at - 1];
     }
     self->reply->samples += count;
     return true;

@@ -37,7 +37,17 @@ static int compare_samples(const void *left, const void *right) {
     return a->time != b->time ? WH_COMPARE(a->time, b->time) : WH_COMPARE(a->value, b->value);
 }
 
+/* The index of the first sample that is no later than the one before it, or the count. */
+static size_t first_not_later(const wh_samples *samples, size_t from) {
+    size_t i = WH_MAX(from, 1);
+    while (i < samples->count && samples->times[i] > samples->times[i - 1])
+        i++;
+    return WH_MIN(i, samples->count);
+}
+
 wh_status wh_samples_sort(wh_samples *samples) {
+    if (first_not_later(samples, 0) == samples->count)
+        return WH_OK;
     WH_SCRATCH(scratch);
     sample *pairs = WH_NEW(&scratch, sample, samples->count);
     WH_TRY(wh_pool_status(&scratch));
@@ -49,14 +59,6 @@ wh_status wh_samples_sort(wh_samples *samples) {
         samples->values[i] = pairs[i].value;
     }
     return WH_OK;
-}
-
-/* The index of the first sample that is no later than the one before it, or the count. */
-static size_t first_not_later(const wh_samples *samples, size_t from) {
-    size_t i = WH_MAX(from, 1);
-    while (i < samples->count && samples->times[i] > samples->times[i - 1])
-        i++;
-    return WH_MIN(i, samples->count);
 }
 
 /* Mostly the times rise, and only a few values at one instant need swapping. */

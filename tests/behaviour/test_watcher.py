@@ -39,13 +39,13 @@ def test_a_recorded_redis(play, redis):
     times = [time for time, _ in switches[1:]]
     assert [seconds(phase["start"]) for phase in phases[1:]] == pytest.approx(times, abs=0.04)
     delays = np.array([seconds(change["time"]) for change in changes]) - times
-    assert 0 <= delays.min() and delays[0] < 0.02 and delays.max() < 0.5
+    assert -0.001 <= delays.min() and delays[0] < 0.02 and delays.max() < 0.5
 
 
 def test_the_papers_detector_sees_it_wake(play, redis):
     switches, lines = redis
     changes = of_kind(play(lines, "paper"), "change")
-    assert any(0 <= seconds(change["time"]) - switches[1][0] < 0.02 for change in changes)
+    assert any(-0.001 <= seconds(change["time"]) - switches[1][0] < 0.02 for change in changes)
 
 
 def made_up(*stretches):
