@@ -1,12 +1,9 @@
 #include "document/rules.h"
 
-/* `escaped` lists the characters to put a backslash before. */
-static void put_shell_word(wh_buffer *out, wh_slice text, const char *escaped) {
+static void put_shell_word(wh_buffer *out, wh_slice text) {
     wh_buffer_put(out, " '");
-    for (size_t i = 0; i < text.length; i++) {
-        wh_buffer_repeat(out, '\\', strchr(escaped, text.data[i]) != NULL);
+    for (size_t i = 0; i < text.length; i++)
         wh_buffer_format(out, text.data[i] == '\'' ? "'\\''" : "%c", text.data[i]);
-    }
     wh_buffer_put(out, "'");
 }
 
@@ -30,13 +27,23 @@ static void put_comment(wh_buffer *out, const char *text) {
     wh_buffer_put(out, "\n");
 }
 
+/* govc looks a VM up by its exact name as vSphere keeps it, in which three characters are escapes.
+ */
+static void put_vsphere_name(wh_buffer *out, const char *name) {
+    WH_LOCAL_BUFFER(kept);
+    for (const char *at = name; *at; at++)
+        wh_buffer_format(&kept, strchr("%/\\", *at) ? "%%%02x" : "%c", *at);
+    out->failed |= kept.failed;
+    put_shell_word(out, wh_slice_of(wh_buffer_text(&kept)));
+}
+
 static void put_govc(wh_buffer *out, const wh_dataset *dataset, const wh_found_rule *rule,
                      const char *name) {
     wh_buffer_format(out,
                      "govc cluster.rule.create -cluster \"$GOVC_CLUSTER\" -name %s -enable %s --",
                      name, rule->ground == WH_TALK ? "-affinity" : "-anti-affinity");
-    for (size_t i = 0; i < rule->count; i++) /* govc takes a name as a pattern. */
-        put_shell_word(out, wh_slice_of(dataset->entities[rule->entities[i]].name), "*?[\\");
+    for (size_t i = 0; i < rule->count; i++)
+        put_vsphere_name(out, dataset->entities[rule->entities[i]].name);
     wh_buffer_put(out, "\n");
 }
 
@@ -100,11 +107,11 @@ static void put_kubernetes(wh_buffer *out, const wh_dataset *dataset, const wh_f
         const char *space = wh_entity_label(&dataset->entities[e], "namespace", dataset->span.to);
         wh_buffer_put(out, space ? "\nkubectl patch --namespace" : "\nkubectl patch");
         if (space)
-            put_shell_word(out, wh_slice_of(space), "");
+            put_shell_word(out, wh_slice_of(space));
         wh_buffer_put(out, " --patch");
-        put_shell_word(out, wh_slice_of(wh_buffer_text(&text)), "");
+        put_shell_word(out, wh_slice_of(wh_buffer_text(&text)));
         wh_buffer_put(out, " -- \"${KIND:-deployment}\"");
-        put_shell_word(out, wh_slice_of(dataset->entities[e].name), "");
+        put_shell_word(out, wh_slice_of(dataset->entities[e].name));
         wh_buffer_put(out, "\n");
     }
 }

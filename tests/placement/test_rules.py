@@ -61,7 +61,12 @@ def test_names_stay_text_in_the_govc_script(whorl):
     apart = next(call for call in calls_made_by(whorl, "govc", "govc") if "-anti-affinity" in call)
     assert apart[:3] == ["cluster.rule.create", "-cluster", "my cluster"] and apart[5:8] == [
         "-enable", "-anti-affinity", "--"]
-    assert sorted(apart[8:]) == sorted(name.replace("*[", "\\*\\[") for name in ODD)
+    assert sorted(apart[8:]) == sorted(ODD)
+
+
+def test_govc_is_given_names_as_vsphere_keeps_them(whorl):
+    script = whorl.run("rules", write_planted(whorl, ["a/b", "5%", "c\\d", "v3", "v4"]), "--script", "govc").stdout
+    assert all(f" '{name}'" in script for name in ("a%2fb", "5%25", "c%5cd"))
 
 
 def test_names_stay_text_in_the_kubernetes_script(whorl):
