@@ -77,7 +77,7 @@ install(FILES ${CMAKE_BINARY_DIR}/whorl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/ma
 install(FILES ${CMAKE_BINARY_DIR}/whorl.bash
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME whorl)
 # Side by side, as here, so that the manual's links hold.
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 include(cmake/package.cmake)
 

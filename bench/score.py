@@ -19,13 +19,14 @@ import labelled
 Array = Any
 Figures = dict[str, float]
 STEP, WEEK = 300, 2016
-USAGE = [2, 3, 5, 6, 7, 8, 9]
+CORES, CPU_SIZE, CPU, MEMORY_SIZE, MEMORY, USAGE = 0, 1, 2, 4, 5, [2, 3, 5, 6, 7, 8, 9]
+GIB = 2**20  # The data is in MHz and KiB.
 
 
 class Trial:
-    def __init__(self, whorl: Path, data: Path, scratch: Path):
-        self.whorl, self.data, self.scratch = whorl, data, scratch
-        self.paths = sorted((data / "fleet").glob("*.csv"))
+    def __init__(self, whorl: Path, data: Path, scratch: Path, month: str = "fleet"):
+        self.whorl, self.data, self.scratch, self.month = whorl, data, scratch, month
+        self.paths = sorted((data / month).glob("*.csv"))
         self.names = [path.stem for path in self.paths]
 
     def json(self, *words: object) -> Any:
@@ -46,9 +47,14 @@ class Trial:
                 values[vm, metric] = np.where(slots - last <= 12, mean[last.clip(0)], 0)
         return start, values
 
-    def week(self, number: int) -> list[object]:
+    @cached_property
+    def later(self) -> "Trial":
+        """The same VMs in another month."""
+        return Trial(self.whorl, self.data, self.scratch, "fleet-later")
+
+    def week(self, number: int, weeks: int = 1) -> list[object]:
         start = self.grid[0] + number * WEEK * STEP
-        return [self.data / "fleet", "--from", start, "--to", start + WEEK * STEP]
+        return [self.data / self.month, "--from", start, "--to", start + weeks * WEEK * STEP]
 
     def groups(self, names: list[str], *words: object) -> Array:
         found = {member["entity"]: member["group_index"] for member in self.json("groups", *words)["members"]}
@@ -118,22 +124,56 @@ def factors(trial: Trial) -> Figures:
     return figures
 
 
-def planned(trial: Trial, week: int, *words: object) -> tuple[Any, float]:
-    """A week's plan, and the percentage of its host-samples that the next week overloads."""
-    plan = trial.json("plan", *trial.week(week), "--host-shape", "cpu=92.8GHz,memory=256GiB", "--memory", "usage",
-                      "--spare", 0, *words)
-    demand = trial.grid[1][:, [2, 5], (week + 1) * WEEK:(week + 2) * WEEK] / np.array([[92800], [256 * 2**20]])
+def replayed(trial: Trial, future: Array, *words: object) -> tuple[Any, float]:
+    """A plan, and the percentage of its host-samples that the future's values overload."""
+    plan = trial.json("plan", *words, "--host-shape", "cpu=92.8GHz,memory=256GiB", "--memory", "usage", "--spare", 0)
+    demand = future[:, [CPU, MEMORY]] / np.array([[92800], [256 * GIB]])
     hosts = [[trial.names.index(name) for name in host["entities"]] for host in plan["hosts"]]
     return plan, 100 * float(np.mean([(demand[host].sum(0) > 1).any(0).mean() for host in hosts]))
 
 
+def planned(trial: Trial, week: int, *words: object) -> tuple[Any, float]:
+    return replayed(trial, trial.grid[1][:, :, (week + 1) * WEEK:(week + 2) * WEEK], *trial.week(week), *words)
+
+
 def risk(trial: Trial) -> Figures:
+    plans = {f"{month.month} {week + 1}": planned(month, week) for month in (trial, trial.later) for week in range(3)}
+    plans["fleet"] = replayed(trial, trial.later.grid[1], *trial.week(0, 4))
     figures: Figures = {}
-    for week in range(3):
-        plan, overload = planned(trial, week)
-        figures |= {f"week {week + 1}: hosts": len(plan["hosts"]), f"week {week + 1}: typical, %": 100 * plan["risk"],
-                    f"week {week + 1}: roughest, %": 100 * plan["worst_risk"],
-                    f"week {week + 1}: next week, %": overload}
+    for name, (plan, overload) in plans.items():
+        figures |= {f"{name}: hosts": len(plan["hosts"]), f"{name}: risk, %": 100 * plan["risk"],
+                    f"{name}: worst_risk, %": 100 * plan["worst_risk"], f"{name}: afterwards, %": overload}
+    return figures
+
+
+def sizes(trial: Trial) -> Figures:
+    """Sizes from four weeks, held against a later month. VMs that were off then, or enlarged, are left out."""
+    now, then = trial.grid[1], trial.later.grid[1]
+    size = {column: np.array([row[row > 0][-1] if row.any() else 0 for row in now[:, column]])
+            for column in (CORES, CPU_SIZE, MEMORY_SIZE)}
+    kept = (then[:, CORES].any(1) & (then[:, MEMORY_SIZE].max(1) <= 1.05 * size[MEMORY_SIZE])
+            & (then[:, CPU_SIZE].max(1) <= 1.2 * size[CPU_SIZE]))
+    answer = trial.json("rightsize", *trial.week(0, 4))
+    advice = {entity["entity"]: entity for entity in answer["entities"]}
+    daily_peaks = now[:, MEMORY].reshape(len(now), 28, -1).max(2)
+    rules = {"cpu": {"KRR": np.percentile(now[:, CPU], 95, axis=1), "VPA": 1.15 * np.percentile(now[:, CPU], 90, axis=1)},
+             "memory": {"KRR": 1.15 * daily_peaks.max(1), "VPA": 1.15 * np.percentile(daily_peaks, 90, axis=1)}}
+    core = np.divide(size[CPU_SIZE], size[CORES], out=np.ones(len(now)), where=size[CPU_SIZE] * size[CORES] > 0)
+    figures: Figures = {}
+    for key, use, given, grain, unit in (("cpu", CPU, size[CPU_SIZE], core, 1e6),
+                                         ("memory", MEMORY, size[MEMORY_SIZE], GIB, 1024)):
+        wanted = {name: np.maximum(np.ceil(amount / grain), 1) * grain for name, amount in rules[key].items()}
+        wanted["whorl"] = np.array([(advice.get(name, {}).get(key) or {}).get("suggested", np.inf)
+                                    for name in trial.names]) / unit
+        for name, new in wanted.items():
+            cut = kept & (new < .99 * given)
+            above = then[cut, use] > new[cut, None]
+            figures |= {f"{name} {key}: cuts": cut.sum(),
+                        f"{name} {key}: freed": (given - new)[cut].sum() / given[kept].sum(),
+                        f"{name} {key}: below a peak seen": (now[cut, use].max(1) > 1.0001 * new[cut]).sum(),
+                        f"{name} {key}: outgrown": above.any(1).mean(),
+                        f"{name} {key}: short 1% of time": (above.mean(1) > .01).mean()}
+        figures[f"whorl {key}: stated"] = answer["expected_to_outgrow"][key]
     return figures
 
 
@@ -159,7 +199,7 @@ def on_labelled_data(check: labelled.Check, trial: Trial) -> Figures:
 
 if __name__ == "__main__":
     checks: dict[str, Callable[[Trial], Figures]] = {
-        "store": store, "factors": factors, "risk": risk, "replanning": replanning,
+        "store": store, "factors": factors, "risk": risk, "replanning": replanning, "sizes": sizes,
         **{name: partial(on_labelled_data, check) for name, check in labelled.CHECKS.items()},
         "groups": groups, "groups-thesis": lambda trial: groups(trial, "--method", "paper")}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -23,9 +23,9 @@ function riskCurve({ curve, headroom }) {
     data: tested.map((trial) => ({ x: trial.hosts, y: 100 * (risk(trial) || 0) })),
     pointRadius: tested.map((trial) => (trial.headroom === headroom ? 7 : 3)),
   });
-  const datasets = [line('Typical', colourOf(0), (trial) => trial.risk), line('Roughest third', colourOf(1), (trial) => trial.worst_risk)];
+  const datasets = [line('Expected', colourOf(0), (trial) => trial.risk), line('In a bad spell', colourOf(1), (trial) => trial.worst_risk)];
   const scales = { x: { title: axisTitle('Hosts in use'), ticks: { precision: 0 } }, y: { title: axisTitle('Overloaded, % of the time'), beginAtZero: true } };
-  return tested.length < 2 ? null : element('figure', {}, element('figcaption', {}, 'Hosts against risk on unseen days; the large points are this plan'),
+  return tested.length < 2 ? null : element('figure', {}, element('figcaption', {}, 'Hosts against risk; the large points are this plan'),
     draw(frame('Hosts against risk', 'medium'), 'scatter', { datasets }, { scales, plugins: { legend: { labels: { usePointStyle: true } } } }));
 }
 

@@ -99,8 +99,8 @@ interface ReplayDocument {
   hosts: Host[];
   worst: { host: string; resource: string; start: string; load: number; entities_text: string }[];
 }
-interface Size { change_text: string; freed: number; exceeded: number | null }
-interface RightsizeDocument { summary: string[]; entities: { entity: string; verdict: string; cpu: Size | null; memory: Size | null }[] }
+interface Size { change_text: string; freed: number; peak: number; peak_text: string }
+interface RightsizeDocument { summary: string[]; entities: { entity: string; verdict: string; reason: string; cpu: Size | null; memory: Size | null }[] }
 interface RulesDocument { summary: string[]; rules: { name: string; kind: string; entities: string[]; reason: string }[] }
 
 interface Trace extends Metric { steps: Steps; values: (number | null)[]; low?: (number | null)[]; high?: (number | null)[] }

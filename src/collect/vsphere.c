@@ -145,11 +145,6 @@ static wh_status fetch(wh_collection *collection, wh_span span) {
     WH_AUTO(wh_vsphere_inventory_free) wh_vsphere_inventory inventory = {0};
     WH_AUTO(wh_list_free) wh_vsphere_times times = {0};
     WH_TRY(wh_vsphere_inventory_read(run, self->links, collection->options.entities, &inventory));
-    if (inventory.host_rule_count && self->memories.count == 0)
-        WH_TRY(wh_warn(run,
-                       "`plan` does not know rules that tie VMs to hosts, and there are %zu. Give "
-                       "it those VMs with --pin.",
-                       inventory.host_rule_count));
     wh_status status = WH_OK;
     for (size_t first = 0; first < inventory.vms.count && status == WH_OK;
          first += VMS_IN_A_COMMIT) {

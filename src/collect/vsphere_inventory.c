@@ -112,22 +112,17 @@ static wh_status add_host(const survey *from, const xmlNode *host, bool of_any_c
     return *name ? WH_PUSH(&out->hosts, machine) : WH_OK;
 }
 
-static wh_status add_rule(const survey *from, const xmlNode *cluster, const xmlNode *rule,
-                          wh_vsphere_inventory *out) {
-    int type = wh_slice_choice(wh_slice_of(wh_xml_type(rule)),
-                               "ClusterAntiAffinityRuleSpec|ClusterAffinityRuleSpec|"
-                               "ClusterVmHostRuleInfo");
-    if (type < 0 || !wh_xml_is(rule, "enabled", "true|1"))
-        return WH_OK;
-    out->host_rule_count += type == 2;
-    const char *place = cluster_name(&out->pool, from, wh_xml_text(cluster, "obj"));
+static void replace_all(char *text, char old, char with) {
+    for (char *at = text; at && (at = strchr(at, old));)
+        *at = with;
+}
+
+/* `members` is a rule or a group: both list their VMs in the same way. */
+static wh_status add_entry(const survey *from, const xmlNode *members, char *entry,
+                           wh_vsphere_inventory *out) {
     WH_TRY(wh_pool_status(&out->pool));
-    char *entry = wh_pool_format(&out->pool, "%s:%s/%s", type ? WH_DRS_TOGETHER : WH_DRS_APART,
-                                 place, wh_xml_text(rule, "name"));
-    WH_TRY(wh_pool_status(&out->pool));
-    for (char *at = entry; (at = strchr(at, WH_DRS_SEPARATOR));)
-        *at = ',';
-    WH_XML_EACH(member, rule, "vm") {
+    replace_all(entry, WH_DRS_SEPARATOR, ',');
+    WH_XML_EACH(member, members, "vm") {
         uint32_t number = 0;
         if (!wh_names_find(&from->chosen, wh_slice_of(wh_xml_text(member, "")), &number))
             continue;
@@ -138,6 +133,55 @@ static wh_status add_rule(const survey *from, const xmlNode *cluster, const xmlN
         WH_TRY(wh_pool_status(&out->pool));
     }
     return WH_OK;
+}
+
+static const xmlNode *find_group(const xmlNode *cluster, const char *name) {
+    WH_XML_EACH(group, wh_vsphere_property(cluster, "configurationEx"), "group") {
+        if (strcmp(wh_xml_text(group, "name"), name) == 0)
+            return group;
+    }
+    return NULL;
+}
+
+/* A rule that only says "should" is kept too: DRS would undo a move against it. */
+static wh_status add_host_rule(const survey *from, const xmlNode *cluster, const xmlNode *rule,
+                               const char *name, bool on, wh_vsphere_inventory *out) {
+    const char *group = wh_xml_text(rule, on ? "affineHostGroupName" : "antiAffineHostGroupName");
+    if (!*group)
+        return WH_OK;
+    WH_LOCAL_BUFFER(hosts);
+    WH_XML_EACH(host, find_group(cluster, group), "host") {
+        wh_buffer_format(
+            &hosts, "%s%s", hosts.length ? "," : "",
+            name_of(&out->pool, wh_vsphere_object(&from->hosts, wh_xml_text(host, ""))));
+    }
+    WH_TRY(wh_buffer_status(&hosts));
+    return add_entry(from, find_group(cluster, wh_xml_text(rule, "vmGroupName")),
+                     wh_pool_format(&out->pool, "%s:%s%c%s",
+                                    on ? WH_DRS_ON_HOSTS : WH_DRS_OFF_HOSTS, name,
+                                    WH_DRS_HOSTS_MARK, wh_buffer_text(&hosts)),
+                     out);
+}
+
+static wh_status add_rule(const survey *from, const xmlNode *cluster, const xmlNode *rule,
+                          wh_vsphere_inventory *out) {
+    wh_pool *pool = &out->pool;
+    int type = wh_slice_choice(wh_slice_of(wh_xml_type(rule)),
+                               "ClusterAntiAffinityRuleSpec|ClusterAffinityRuleSpec|"
+                               "ClusterVmHostRuleInfo");
+    if (type < 0 || !wh_xml_is(rule, "enabled", "true|1"))
+        return WH_OK;
+    const char *place = cluster_name(pool, from, wh_xml_text(cluster, "obj"));
+    WH_TRY(wh_pool_status(pool));
+    char *name = wh_pool_format(pool, "%s/%s", place, wh_xml_text(rule, "name"));
+    WH_TRY(wh_pool_status(pool));
+    if (type < 2)
+        return add_entry(from, rule,
+                         wh_pool_format(pool, "%s:%s", type ? WH_DRS_TOGETHER : WH_DRS_APART, name),
+                         out);
+    replace_all(name, WH_DRS_HOSTS_MARK, '-');
+    WH_TRY(add_host_rule(from, cluster, rule, name, true, out));
+    return add_host_rule(from, cluster, rule, name, false, out);
 }
 
 static wh_status read_survey(wh_run *run, wh_vsphere_link *link, survey *out) {

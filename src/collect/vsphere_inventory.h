@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     WH_LIST(wh_vsphere_machine) vms, hosts;
-    size_t host_rule_count; /* Rules that tie VMs to hosts, which are not kept. */
     wh_pool pool;
 } wh_vsphere_inventory;
 

@@ -74,9 +74,10 @@ static json_t *hosts_item(const json_t *plan) {
     const json_t *before = json_object_get(plan, "before"),
                  *said = json_object_get(plan, "summary");
     size_t now = (size_t)wh_json_real(before, "hosts"), needed = wh_json_size(plan, "hosts");
+    size_t freed = isnan(wh_json_real(plan, "risk")) ? 0 : now - WH_MIN(needed, now);
     return json_pack("{s:s, s:o, s:o, s:o, s:o}", "basis", wh_json_text(before, "basis"), "before",
                      wh_json_count(now), "needed", wh_json_count(needed), "freed",
-                     wh_json_count(now - WH_MIN(needed, now)), "reason",
+                     wh_json_count(freed), "reason",
                      json_sprintf("%s %s", json_string_value(json_array_get(said, 0)),
                                   json_string_value(json_array_get(said, 1))));
 }

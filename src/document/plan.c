@@ -1,8 +1,21 @@
 #include "document/placement.h"
 
-enum { MOVES_SHOWN = 20, HOURS_A_YEAR = 8766, LONGEST_OUTLOOK_DAYS = 1000 };
+enum { MOVES_SHOWN = 20 };
 
-/* The hosts in use now or, where that is not known, those that the provisioned sizes would take. */
+static void count_rows(const wh_plan *plan, wh_plan_totals *sum) {
+    const wh_problem *problem = &plan->problem;
+    for (size_t row = 0; row < plan->sizes.count; row++) {
+        const wh_tenant *tenant = &problem->demand->tenants[row];
+        sum->placed += wh_problem_places(problem, row);
+        sum->off += wh_problem_places(problem, row) && tenant->state == WH_OFF;
+        sum->staying += problem->stays[row];
+        sum->job_rooms += tenant->state == WH_ENDED && plan->packing.host_of[row] != WH_NOWHERE;
+        sum->provisioned_memory += tenant->fixed_memory;
+    }
+    for (size_t i = 0; i < plan->packing.move_count; i++)
+        sum->moves += wh_problem_places(problem, plan->packing.moves[i].row);
+}
+
 static size_t hosts_before(const wh_plan *plan) {
     size_t provisioned = plan->methods[WH_PACK_PROVISIONED].hosts;
     return plan->problem.has_current ? plan->hosts_before
@@ -10,193 +23,190 @@ static size_t hosts_before(const wh_plan *plan) {
                                      : 0;
 }
 
-static double yearly_kwh(const wh_plan_setting *setting, const wh_plan *plan, size_t hosts) {
-    return ((double)hosts * setting->idle_watts +
-            plan->mean_cpu * (setting->peak_watts - setting->idle_watts)) *
-           HOURS_A_YEAR / 1000;
-}
-
-static json_t *say_fit(const wh_plan_setting *setting, const wh_plan *plan) {
-    size_t count = plan->sizes.count;
-    WH_LOCAL_BUFFER(text);
-    if (setting->growth != 0)
-        wh_buffer_format(&text, "With %s more load, these ",
-                         wh_number_percent(setting->growth).text);
-    wh_buffer_format(&text, "%s%s %s%s fit%s on %zu host%s", text.length ? "" : "The ",
-                     wh_number_count(count).text, wh_dataset_noun(plan->problem.dataset),
-                     wh_plural(count), count == 1 ? "s" : "", plan->chosen.hosts,
-                     wh_plural(plan->chosen.hosts));
-    if (setting->hosts->shape.name) {
-        wh_buffer_put(&text, " with ");
-        wh_put_amounts(&text, setting->resources, setting->hosts->shape.capacity, NULL);
-        wh_buffer_put(&text, setting->shape_assumed ? " (assumed; --host-shape sets it)" : "");
+/* Where no overload is expected, the worst host is the fullest. */
+static void find_worst_host(const wh_cluster_plan *cluster, double *worst, wh_plan_totals *sum) {
+    const wh_plan *plan = &cluster->plan;
+    for (size_t bin = 0; bin < plan->packing.reach && !isnan(plan->chosen.risk); bin++) {
+        const wh_host_record *record = &cluster->replay.hosts[bin];
+        double risk = wh_risk_total(plan->risks[bin]);
+        double score = risk > 0 ? risk : -1 / record->peaks[record->fullest];
+        if (record->entities && (!sum->worst_host || score > *worst)) {
+            *worst = score;
+            sum->worst_host = plan->problem.bins[bin].name;
+            sum->worst_host_risk = risk;
+        }
     }
-    if (plan->spares)
-        wh_buffer_format(&text, ", plus %zu spare", plan->spares);
-    if (isnan(plan->chosen.risk))
-        wh_buffer_put(
-            &text, ". The risk of overload is not known: testing it takes three days of history.");
-    else if (plan->chosen.worst_risk == 0)
-        wh_buffer_put(&text, ". On days that the packing had not seen, no host was overloaded.");
-    else
-        wh_buffer_format(&text,
-                         ". On days that the packing had not seen, hosts were typically overloaded "
-                         "%s of the time, and %s in the roughest third.",
-                         wh_number_percent(plan->chosen.risk).text,
-                         wh_number_percent(plan->chosen.worst_risk).text);
-    return wh_json_buffer(&text);
 }
 
-static json_t *say_saving(const wh_plan_setting *setting, const wh_plan *plan) {
-    size_t before = hosts_before(plan), after = plan->chosen.hosts + plan->spares,
-           moves = plan->packing.move_count;
-    WH_LOCAL_BUFFER(text);
-    if (before <= after)
-        wh_buffer_put(&text, "That saves no host");
-    else
-        wh_buffer_format(
-            &text,
-            "That is %zu fewer than the %zu %s, and saves an estimated %s MWh a year at %g W a "
-            "host",
-            before - after, before,
-            plan->problem.has_current ? "in use now" : "that their provisioned sizes need",
-            wh_number_rounded(
-                (yearly_kwh(setting, plan, before) - yearly_kwh(setting, plan, after)) / 1000, 2)
-                .text,
-            setting->idle_watts);
-    if (plan->problem.has_current)
-        wh_buffer_format(&text, ". It takes %s move%s", wh_number_count(moves).text,
-                         wh_plural(moves));
-    wh_buffer_put(&text, ".");
-    return wh_json_buffer(&text);
+static wh_plan_totals add_up(const wh_fleet_plan *fleet) {
+    wh_plan_totals sum = {.headroom = -1};
+    double worst = 0, planned_hosts = 0;
+    bool before_known = true;
+    for (const wh_cluster_plan *cluster = fleet->clusters; cluster < fleet->clusters + fleet->count;
+         cluster++) {
+        const wh_plan *plan = &cluster->plan;
+        count_rows(plan, &sum);
+        sum.hosts += plan->chosen.hosts;
+        sum.spares += plan->spares;
+        sum.hosts_before += hosts_before(plan);
+        before_known &= hosts_before(plan) > 0;
+        sum.has_current |= plan->problem.has_current;
+        sum.lower_bound += cluster->planned ? plan->lower_bound : plan->chosen.hosts;
+        if (!cluster->planned)
+            continue;
+        for (size_t bin = plan->problem.named_count; bin < plan->problem.bin_count; bin++)
+            sum.new_hosts += plan->packing.counts[bin] || plan->spare[bin];
+        sum.planned_clusters++;
+        sum.brief += plan->brief_count;
+        sum.mean_cpu += plan->mean_cpu;
+        sum.headroom = fmax(sum.headroom, plan->chosen.headroom);
+        sum.risk += plan->chosen.risk * (double)plan->chosen.hosts;
+        planned_hosts += (double)plan->chosen.hosts;
+        if (!sum.tightest || plan->growth_room < sum.tightest->plan.growth_room)
+            sum.tightest = cluster;
+        find_worst_host(cluster, &worst, &sum);
+    }
+    sum.hosts_before *= before_known || sum.has_current;
+    sum.risk /= planned_hosts;
+    sum.worst_risk = wh_risk_bound(fleet->clusters->demand.axis, sum.risk);
+    return sum;
 }
 
-static json_t *say_method(const wh_plan *plan) {
-    const wh_demand *demand = plan->problem.demand;
-    size_t fixed = 0;
-    for (size_t row = 0; row < demand->use.entities; row++)
-        fixed += demand->fixed_memory[row];
-    return json_sprintf("Memory is packed on %s. Measured load has %s%s headroom, and its total "
-                        "alone would need %zu host%s.",
-                        fixed ? "what is provisioned (--memory usage packs it on use)" : "use",
-                        plan->chosen.headroom < 0 ? "-" : "",
-                        plan->chosen.headroom == 0
-                            ? "no added"
-                            : wh_number_percent(fabs(plan->chosen.headroom)).text,
-                        plan->lower_bound, wh_plural(plan->lower_bound));
+/* The same trial in every cluster that was planned, or one with no hosts if any lacks it. */
+static wh_trial join_trials(const wh_fleet_plan *fleet, bool of_methods, size_t index) {
+    wh_trial sum = {.headroom = -1};
+    size_t listed = 0;
+    for (const wh_cluster_plan *cluster = fleet->clusters; cluster < fleet->clusters + fleet->count;
+         cluster++) {
+        wh_trial own = (of_methods ? cluster->plan.methods : cluster->plan.curve)[index];
+        if (!cluster->planned)
+            listed += cluster->plan.chosen.hosts;
+        else if (!own.hosts)
+            return own;
+        else
+            sum = (wh_trial){fmax(sum.headroom, own.headroom),
+                             sum.risk + own.risk * (double)own.hosts, sum.hosts + own.hosts};
+    }
+    return (wh_trial){sum.headroom, sum.risk / (double)sum.hosts, sum.hosts + listed};
 }
 
-static json_t *say_growth(const wh_plan *plan) {
-    wh_time end = plan->problem.dataset->span.to;
-    WH_LOCAL_BUFFER(text);
-    wh_buffer_format(&text, "%zu host%s can take about %s more load.", plan->growth_hosts,
-                     wh_plural(plan->growth_hosts),
-                     wh_number_percent(floor(plan->growth_room * 100) / 100).text);
-    if (plan->days_left < LONGEST_OUTLOOK_DAYS)
-        wh_buffer_format(&text, " At the present trend, that runs out around %.10s.",
-                         wh_time_format(end + (int64_t)plan->days_left * WH_DAY).text);
-    else
-        wh_buffer_put(&text, isnan(plan->days_left) ? " The history shows no clear rise."
-                                                    : " The present trend leaves years.");
-    return wh_json_buffer(&text);
-}
-
-static json_t *summarise(const wh_plan_setting *setting, const wh_plan *plan) {
-    json_t *sentences = json_array();
-    wh_json_push(&sentences, say_fit(setting, plan));
-    wh_json_push(&sentences, say_saving(setting, plan));
-    if (plan->surprised)
-        wh_json_push(
-            &sentences,
-            json_sprintf(
-                "The days from %.10s brought load that the others had not shown. This plan has "
-                "room for that load, but not for another such surprise: --cautious buys it.",
-                wh_time_format(plan->chosen.worst_start).text));
-    wh_json_push(&sentences, say_method(plan));
-    wh_json_push(&sentences, say_growth(plan));
-    if (plan->brief_count)
-        wh_json_push(
-            &sentences,
-            json_sprintf("Entities with under a day of history (%zu) are sized at what they were "
-                         "provisioned, where that is known.",
-                         plan->brief_count));
-    if (plan->oversized_count)
-        wh_json_push(
-            &sentences,
-            json_sprintf(
-                "Entities too large for any host (%zu, such as %s) get one each, and the risk "
-                "leaves out what they lack.",
-                plan->oversized_count, wh_problem_name(&plan->problem, *plan->oversized)));
-    if (plan->broken_soft_rules)
-        wh_json_push(
-            &sentences,
-            json_sprintf("%zu of the soft rules would cost hosts or moves, and are not kept.",
-                         plan->broken_soft_rules));
-    return sentences;
-}
-
-static json_t *trial_items(const wh_trial *trials, size_t count, const char *names) {
+static json_t *trial_items(const wh_fleet_plan *fleet, size_t count, const char *names) {
     json_t *items = json_array();
     wh_slice rest = wh_slice_of(names ? names : ""), name = {0};
     for (size_t i = 0; i < count; i++) {
+        wh_trial trial = join_trials(fleet, names != NULL, i);
+        wh_slice_split(&rest, '|', &name);
+        if (!trial.hosts)
+            continue;
         json_t *item =
-            json_pack("{s:o, s:o, s:o}", "headroom", wh_json_number(trials[i].headroom), "hosts",
-                      wh_json_count(trials[i].hosts), "risk", wh_json_number(trials[i].risk));
-        wh_json_set(&item, "worst_risk", wh_json_number(trials[i].worst_risk));
-        if (names && wh_slice_split(&rest, '|', &name))
+            json_pack("{s:o, s:o, s:o, s:o}", "headroom", wh_json_number(trial.headroom), "hosts",
+                      wh_json_count(trial.hosts), "risk", wh_json_number(trial.risk), "worst_risk",
+                      wh_json_number(wh_risk_bound(fleet->clusters->demand.axis, trial.risk)));
+        if (names)
             wh_json_set(&item, "pack_on", json_stringn(name.data, name.length));
-        if (trials[i].hosts)
-            wh_json_push(&items, item);
-        else
-            json_decref(item);
+        wh_json_push(&items, item);
     }
     return items;
 }
 
-json_t *wh_plan_document(const wh_plan_setting *setting, const wh_plan *plan,
-                         const wh_replay *replay) {
+typedef struct {
+    json_t *hosts, *moves, *oversized, *broken_rules, *clusters;
+} lists;
+
+static void list_hosts(const wh_cluster_plan *cluster, json_t **hosts) {
+    const wh_plan *plan = &cluster->plan;
+    for (size_t bin = 0; bin < plan->problem.bin_count; bin++) {
+        if (!plan->packing.counts[bin] && !plan->spare[bin])
+            continue;
+        json_t *item = wh_host_item(&plan->problem, plan->packing.host_of, &cluster->replay, bin,
+                                    json_array_size(*hosts) < WH_HOSTS_WITH_DAYS);
+        wh_json_set(&item, "cluster", cluster->name ? json_string(cluster->name) : json_null());
+        wh_json_set(&item, "job_rooms",
+                    wh_json_count(plan->packing.counts[bin] - wh_json_size(item, "entities")));
+        wh_json_set(
+            &item, "risk",
+            wh_json_number(isnan(plan->chosen.risk) ? NAN : wh_risk_total(plan->risks[bin])));
+        wh_json_push(hosts, item);
+    }
+}
+
+static void list_cluster(const wh_cluster_plan *cluster, lists *out) {
+    const wh_plan *plan = &cluster->plan;
     const wh_problem *problem = &plan->problem;
-    json_t *moves = json_array(), *oversized = json_array();
+    list_hosts(cluster, &out->hosts);
+    if (!cluster->planned)
+        return;
     for (const wh_move *move = plan->packing.moves;
          move < plan->packing.moves + plan->packing.move_count; move++)
-        wh_json_push(&moves,
-                     json_pack("{s:s, s:s?, s:s}", "entity", wh_problem_name(problem, move->row),
-                               "from",
-                               move->from == WH_NOWHERE ? NULL : problem->bins[move->from].name,
-                               "to", problem->bins[move->to].name));
+        if (wh_problem_places(problem, move->row))
+            wh_json_push(&out->moves,
+                         json_pack("{s:s, s:s?, s:s}", "entity",
+                                   wh_problem_name(problem, move->row), "from",
+                                   move->from == WH_NOWHERE ? NULL : problem->bins[move->from].name,
+                                   "to", problem->bins[move->to].name));
     for (size_t i = 0; i < plan->oversized_count; i++)
-        wh_json_push(&oversized, json_string(wh_problem_name(problem, plan->oversized[i])));
-    json_t *document = wh_document_new("plan", problem->dataset);
-    wh_json_set(&document, "summary", summarise(setting, plan));
-    wh_json_set(&document, "risk", wh_json_number(plan->chosen.risk));
-    wh_json_set(&document, "worst_risk", wh_json_number(plan->chosen.worst_risk));
-    wh_json_set(&document, "headroom", wh_json_number(plan->chosen.headroom));
-    wh_json_set(&document, "lower_bound", wh_json_count(plan->lower_bound));
+        wh_json_push(&out->oversized, json_string(wh_problem_name(problem, plan->oversized[i])));
+    for (const wh_bond *bond = problem->bonds; bond < problem->bonds + problem->bond_count; bond++)
+        if (wh_plan_breaks(plan, bond))
+            wh_json_push(&out->broken_rules, json_string(bond->rule->name));
+    if (cluster->name)
+        wh_json_push(&out->clusters, json_pack("{s:s, s:o, s:o, s:o, s:o}", "name", cluster->name,
+                                               "hosts_before", wh_json_count(hosts_before(plan)),
+                                               "hosts", wh_json_count(plan->chosen.hosts), "spares",
+                                               wh_json_count(plan->spares), "risk",
+                                               wh_json_number(plan->chosen.risk)));
+}
+
+json_t *wh_plan_document(const wh_plan_setting *setting, const wh_fleet_plan *plan) {
+    wh_plan_totals sum = add_up(plan);
+    const wh_plan *tightest = &sum.tightest->plan;
+    lists all = {json_array(), json_array(), json_array(), json_array(), json_array()};
+    for (size_t c = 0; c < plan->count; c++)
+        list_cluster(&plan->clusters[c], &all);
+    json_t *document = wh_document_new("plan", plan->dataset);
+    wh_json_set(&document, "summary",
+                wh_plan_summary(setting, plan, &sum, all.oversized, all.broken_rules));
+    wh_json_set(&document, "risk", wh_json_number(sum.risk));
+    wh_json_set(&document, "worst_risk", wh_json_number(sum.worst_risk));
+    wh_json_set(&document, "worst_host",
+                sum.worst_host ? json_string(sum.worst_host) : json_null());
+    wh_json_set(&document, "headroom", wh_json_number(sum.headroom));
+    wh_json_set(&document, "lower_bound", wh_json_count(sum.lower_bound));
     wh_json_set(&document, "before",
-                json_pack("{s:s, s:o, s:o}", "basis",
-                          problem->has_current ? "current" : "provisioned", "hosts",
-                          wh_json_count(hosts_before(plan)), "kwh_per_year",
-                          wh_json_number(yearly_kwh(setting, plan, hosts_before(plan)))));
+                json_pack("{s:s, s:o, s:o}", "basis", sum.has_current ? "current" : "provisioned",
+                          "hosts", wh_json_count(sum.hosts_before), "kwh_per_year",
+                          wh_json_number(wh_plan_yearly_kwh(setting, &sum, sum.hosts_before))));
     wh_json_set(&document, "kwh_per_year",
-                wh_json_number(yearly_kwh(setting, plan, plan->chosen.hosts + plan->spares)));
+                wh_json_number(wh_plan_yearly_kwh(setting, &sum, sum.hosts + sum.spares)));
     wh_json_set(&document, "growth",
-                json_pack("{s:o, s:o, s:o}", "hosts", wh_json_count(plan->growth_hosts), "room",
-                          wh_json_number(plan->growth_room), "days_left",
-                          wh_json_number(plan->days_left)));
-    wh_json_set(&document, "curve", trial_items(plan->curve, WH_HEADROOMS, NULL));
-    wh_json_set(&document, "comparison",
-                trial_items(plan->methods, WH_PACK_METHODS, WH_PACK_METHOD_NAMES));
-    wh_json_set(&document, "oversized", oversized);
+                json_pack("{s:o, s:o, s:o}", "hosts", wh_json_count(tightest->growth_hosts), "room",
+                          wh_json_number(tightest->growth_room), "days_left",
+                          wh_json_number(tightest->days_left)));
+    wh_json_set(&document, "curve", trial_items(plan, WH_HEADROOMS, NULL));
+    wh_json_set(&document, "comparison", trial_items(plan, WH_PACK_METHODS, WH_PACK_METHOD_NAMES));
+    wh_json_set(&document, "oversized", all.oversized);
+    wh_json_set(&document, "broken_rules", all.broken_rules);
+    wh_json_set(&document, "clusters", all.clusters);
     wh_json_set(&document, "units", wh_unit_items(setting->resources));
-    wh_json_set(&document, "hosts",
-                wh_host_items(problem, plan->packing.host_of, replay, plan->spare));
-    wh_json_set(&document, "moves", moves);
+    wh_json_set(&document, "hosts", all.hosts);
+    wh_json_set(&document, "moves", all.moves);
     return document;
+}
+
+static void show_clusters(wh_page *page, const json_t *document) {
+    wh_table table = {0};
+    wh_table_columns(&table, "Cluster|>Hosts before|>Hosts|>Spare|>Overload to expect");
+    WH_JSON_EACH(cluster, json_object_get(document, "clusters")) {
+        wh_table_values(&table, cluster, "name|hosts_before|hosts|spares");
+        wh_table_percent(&table, wh_json_real(cluster, "risk"));
+    }
+    wh_page_gap(page);
+    wh_page_table(page, &table);
 }
 
 static void show_comparison(wh_page *page, const json_t *document) {
     wh_table table = {0};
-    wh_table_columns(&table, "Packed on|>Hosts|>Typical overload, unseen days|>Roughest third");
+    wh_table_columns(&table, "Packed on|>Hosts|>Overload to expect|>At worst");
     WH_JSON_EACH(trial, json_object_get(document, "comparison")) {
         wh_table_values(&table, trial, "pack_on|hosts");
         wh_table_percent(&table, wh_json_real(trial, "risk"));
@@ -211,6 +221,8 @@ static void show_comparison(wh_page *page, const json_t *document) {
 void wh_plan_show(wh_page *page, const json_t *document) {
     size_t moves = wh_json_size(document, "moves");
     wh_page_sentences(page, "", json_object_get(document, "summary"));
+    if (wh_json_size(document, "clusters") > 1)
+        show_clusters(page, document);
     wh_hosts_show(page, json_object_get(document, "hosts"), false);
     if (wh_json_size(document, "comparison") > 1)
         show_comparison(page, document);

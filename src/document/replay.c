@@ -1,6 +1,6 @@
 #include "document/placement.h"
 
-enum { HOSTS_SHOWN = 30, HOSTS_WITH_DAYS = 60 };
+enum { HOSTS_SHOWN = 30 };
 
 static json_t *by_resource(const wh_demand *demand, const double *values) {
     json_t *items = json_object();
@@ -9,42 +9,49 @@ static json_t *by_resource(const wh_demand *demand, const double *values) {
     return items;
 }
 
+static bool is_job_room(const wh_problem *problem, size_t row) {
+    return problem->is_plan && problem->demand->tenants[row].state == WH_ENDED;
+}
+
 static json_t *day_item(const wh_problem *problem, const wh_host_record *host) {
     json_t *largest = json_array();
     for (size_t i = 0; i < WH_STACKED && host->largest[i] != WH_NOWHERE; i++)
-        wh_json_push(&largest,
-                     json_pack("{s:s, s:o}", "entity", wh_problem_name(problem, host->largest[i]),
-                               "mean", wh_json_numbers(host->days[i], WH_DAY_HOURS, 1)));
+        wh_json_push(&largest, json_pack("{s:s, s:o}", "entity",
+                                         is_job_room(problem, host->largest[i])
+                                             ? "Jobs"
+                                             : wh_problem_name(problem, host->largest[i]),
+                                         "mean", wh_json_numbers(host->days[i], WH_DAY_HOURS, 1)));
     return json_pack("{s:s, s:o, s:o, s:o}", "resource",
                      wh_resource_key(problem->demand->kinds[host->fullest]), "largest", largest,
                      "others", wh_json_numbers(host->days[WH_STACKED], WH_DAY_HOURS, 1), "peak",
                      wh_json_numbers(host->days[WH_STACKED + 1], WH_DAY_HOURS, 1));
 }
 
-json_t *wh_host_items(const wh_problem *problem, const size_t *host_of, const wh_replay *replay,
-                      const bool *also) {
+json_t *wh_host_item(const wh_problem *problem, const size_t *host_of, const wh_replay *replay,
+                     size_t bin, bool with_day) {
     const wh_demand *demand = problem->demand;
+    const wh_host_record *host = &replay->hosts[bin];
+    json_t *entities = json_array();
+    for (size_t row = 0; row < demand->use.entities; row++)
+        if (host_of[row] == bin && !is_job_room(problem, row))
+            wh_json_push(&entities, json_string(wh_problem_name(problem, row)));
+    double capacity[WH_RESOURCES];
+    for (size_t m = 0; m < demand->use.metrics; m++)
+        capacity[m] = problem->bins[bin].capacity[m] * demand->whole[m];
+    return json_pack("{s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name", problem->bins[bin].name,
+                     "entities", entities, "spare", !host->entities, "capacity",
+                     by_resource(demand, capacity), "peak", by_resource(demand, host->peaks),
+                     "overloaded", wh_json_number(host->overloaded), "overloaded_by",
+                     by_resource(demand, host->over), "day",
+                     with_day && host->entities ? day_item(problem, host) : json_null());
+}
+
+static json_t *host_items(const wh_problem *problem, const wh_replay *replay) {
     json_t *items = json_array();
-    for (size_t bin = 0; bin < problem->bin_count; bin++) {
-        const wh_host_record *host = &replay->hosts[bin];
-        if (!host->entities && !(also && also[bin]))
-            continue;
-        json_t *entities = json_array();
-        for (size_t row = 0; row < demand->use.entities; row++)
-            if (host_of[row] == bin)
-                wh_json_push(&entities, json_string(wh_problem_name(problem, row)));
-        double capacity[WH_RESOURCES];
-        for (size_t m = 0; m < demand->use.metrics; m++)
-            capacity[m] = problem->bins[bin].capacity[m] * demand->whole[m];
-        bool with_day = host->entities && json_array_size(items) < HOSTS_WITH_DAYS;
-        wh_json_push(&items, json_pack("{s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
-                                       problem->bins[bin].name, "entities", entities, "spare",
-                                       !host->entities, "capacity", by_resource(demand, capacity),
-                                       "peak", by_resource(demand, host->peaks), "overloaded",
-                                       wh_json_number(host->overloaded), "overloaded_by",
-                                       by_resource(demand, host->over), "day",
-                                       with_day ? day_item(problem, host) : json_null()));
-    }
+    for (size_t bin = 0; bin < problem->bin_count; bin++)
+        if (replay->hosts[bin].entities)
+            wh_json_push(&items, wh_host_item(problem, problem->current, replay, bin,
+                                              json_array_size(items) < WH_HOSTS_WITH_DAYS));
     return items;
 }
 
@@ -110,7 +117,7 @@ json_t *wh_replay_document(const wh_resources *resources, const wh_problem *prob
     wh_json_set(&document, "units", wh_unit_items(resources));
     wh_json_set(&document, "worst", moments);
     wh_json_set(&document, "unplaced", unplaced);
-    wh_json_set(&document, "hosts", wh_host_items(problem, problem->current, replay, NULL));
+    wh_json_set(&document, "hosts", host_items(problem, replay));
     return document;
 }
 
@@ -119,7 +126,8 @@ void wh_hosts_show(wh_page *page, const json_t *hosts, bool with_overload) {
                                                      "Peak network"};
     const json_t *example = json_object_get(json_array_get(hosts, 0), "peak");
     wh_table table = {0};
-    wh_table_columns(&table, "Host|>Entities");
+    bool with_cluster = json_is_string(json_object_get(json_array_get(hosts, 0), "cluster"));
+    wh_table_columns(&table, with_cluster ? "Host|Cluster|>Entities" : "Host|>Entities");
     for (wh_resource r = 0; r < WH_RESOURCES; r++)
         if (json_object_get(example, wh_resource_key(r)))
             wh_table_column(&table, titles[r], true);
@@ -128,7 +136,7 @@ void wh_hosts_show(wh_page *page, const json_t *hosts, bool with_overload) {
     for (size_t i = 0; i < WH_MIN(json_array_size(hosts), HOSTS_SHOWN); i++) {
         const json_t *host = json_array_get(hosts, i);
         bool spare = json_is_true(json_object_get(host, "spare"));
-        wh_table_values(&table, host, "name");
+        wh_table_values(&table, host, with_cluster ? "name|cluster" : "name");
         wh_table_text(&table,
                       spare ? "spare" : wh_number_count(wh_json_size(host, "entities")).text);
         for (wh_resource r = 0; r < WH_RESOURCES; r++)

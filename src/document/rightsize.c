@@ -3,139 +3,281 @@
 #include "document/placement.h"
 #include "math/order.h"
 
-enum { ROWS_SHOWN = 20 };
+enum { ROWS_SHOWN = 10 };
+/* A sample this long is a mean that can hide a job. */
+#define COARSE_INTERVAL (30 * WH_MINUTE)
 
-static json_t *size_item(const wh_resources *resources, wh_resource r,
-                         const wh_size_advice *advice) {
-    if (isnan(advice->peak))
-        return json_null();
-    WH_LOCAL_BUFFER(text);
-    wh_buffer_put(&text, wh_resource_format(resources, r, advice->size).text);
-    if (advice->suggested != advice->size)
-        wh_buffer_format(&text, " to %s", wh_resource_format(resources, r, advice->suggested).text);
-    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o, s:o}", "size", advice->size, "peak",
-                     advice->peak, "suggested", advice->suggested, "freed",
-                     advice->size - advice->suggested, "at_limit", advice->at_limit, "exceeded",
-                     wh_json_number(advice->exceeded), "change_text", wh_json_buffer(&text));
+/* CPU is set in cores, whatever it is measured in. */
+static wh_phrase amount_text(wh_resource r, double amount) {
+    wh_phrase text =
+        wh_quantity_format(amount, (wh_measure){r == WH_RESOURCE_CPU ? WH_CORES : WH_BYTES, 1}, "");
+    return strcmp(text.text, "1 cores") == 0 ? (wh_phrase){"1 core"} : text;
 }
 
-static json_t *summarise(const wh_dataset *dataset, const wh_resources *resources,
-                         const wh_advice *advice) {
-    size_t counts[WH_VERDICTS] = {0};
-    double freed[WH_RESOURCES] = {0}, exceeded = 0, tested = 0;
-    for (size_t e = 0; e < dataset->entity_count; e++) {
-        counts[advice[e].verdict]++;
-        for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
-            freed[r] += fmax(advice[e].of[r].size - advice[e].of[r].suggested, 0);
-            exceeded += fmax(advice[e].of[r].exceeded, 0);
-            tested += !isnan(advice[e].of[r].exceeded);
+static json_t *size_item(wh_resource r, const wh_advice *all) {
+    const wh_size_advice *advice = &all->of[r];
+    const wh_usage *usage = &advice->usage;
+    if (!advice->judged && !(all->verdict == WH_POWERED_OFF && usage->size > 0))
+        return json_null();
+    double unit = 1 / usage->unit, peak = fmax(usage->peak, 0);
+    WH_LOCAL_BUFFER(text);
+    wh_buffer_put(&text, amount_text(r, usage->size * unit).text);
+    if (advice->suggested != usage->size)
+        wh_buffer_format(&text, " to %s", amount_text(r, advice->suggested * unit).text);
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:s}", "size", usage->size, "peak",
+                     peak, "suggested", advice->suggested, "freed", usage->size - advice->suggested,
+                     "at_limit", usage->at_limit, "exceeded",
+                     wh_json_number(isnan(advice->chance) ? NAN : usage->exceeded),
+                     "chance_to_outgrow", wh_json_number(advice->chance), "change_text",
+                     wh_json_buffer(&text), "peak_text", amount_text(r, peak * unit).text);
+}
+
+static void put_pressure(wh_buffer *out, wh_resource r, const wh_size_advice *advice) {
+    static const char *const signs[WH_PRESSURE_KINDS] = {[WH_THROTTLED] = "throttled on",
+                                                         [WH_STALLED] = "stalled on",
+                                                         [WH_SWAPPING] = "swapping",
+                                                         [WH_CONTENDED] = "its host was short of"};
+    double amount = advice->usage.pressure.amounts[advice->pressure];
+    if (advice->pressure == WH_KILLED)
+        wh_buffer_format(out, "killed for memory %s time%s", wh_number_rounded(amount, 9).text,
+                         amount == 1 ? "" : "s");
+    else
+        wh_buffer_format(out, "%s %s %s of the time", signs[advice->pressure], wh_resource_word(r),
+                         wh_number_percent(amount).text);
+}
+
+static void put_reason(wh_buffer *out, wh_resource r, const wh_size_advice *advice) {
+    if (advice->reason == WH_AT_LIMIT)
+        wh_buffer_format(out, "at its %s limit %s of the time", wh_resource_word(r),
+                         wh_number_percent(advice->usage.at_limit).text);
+    else if (advice->reason == WH_UNDER_PRESSURE)
+        put_pressure(out, r, advice);
+    else if (advice->reason == WH_JUST_ENLARGED)
+        wh_buffer_format(out, "its %s was enlarged in the last week", wh_resource_word(r));
+    else
+        wh_buffer_put(out, advice->reason == WH_ACTIVE_ONLY ? "only its active memory is known"
+                                                            : "it has run for under a week");
+}
+
+static json_t *reason_item(const wh_advice *advice) {
+    WH_LOCAL_BUFFER(text);
+    if (advice->verdict >= WH_POWERED_OFF && advice->lifetime.ran.to > advice->lifetime.ran.from)
+        return json_sprintf("last seen running on %.10s",
+                            wh_time_format(advice->lifetime.ran.to - 1).text);
+    if (advice->verdict >= WH_UNJUDGED)
+        return json_string(advice->verdict == WH_UNJUDGED
+                               ? "it has no known size, or has run for under a day"
+                               : "never seen running");
+    bool both_new =
+        advice->of[0].reason == WH_SHORT_HISTORY && advice->of[1].reason == WH_SHORT_HISTORY;
+    for (wh_resource r = both_new; r <= WH_RESOURCE_MEMORY; r++)
+        if (advice->of[r].reason != WH_BY_USE) {
+            wh_buffer_put(&text, text.length ? "; " : "");
+            put_reason(&text, r, &advice->of[r]);
         }
+    return wh_json_buffer(&text);
+}
+
+/* Amounts are in cores and bytes. */
+typedef struct {
+    size_t verdicts[WH_VERDICTS], entities, shrinking, too_new, active_only, cuts[2];
+    double freed[2], gained[2], outgrown[2];
+    int64_t interval; /* The longest of those that are cut. */
+} totals;
+
+static totals add_up(const wh_dataset *dataset, const wh_advice *advice) {
+    totals sum = {0};
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        bool shrinks = false, too_new = false;
+        if (dataset->entities[e].bystander)
+            continue;
+        for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
+            const wh_size_advice *own = &advice[e].of[r];
+            double freed = own->usage.size - own->suggested;
+            if (freed != 0)
+                (freed > 0 ? sum.freed : sum.gained)[r] += fabs(freed) / own->usage.unit;
+            sum.cuts[r] += freed > 0;
+            sum.outgrown[r] += freed > 0 ? own->chance : 0;
+            sum.active_only += own->reason == WH_ACTIVE_ONLY;
+            shrinks |= freed > 0;
+            too_new |= own->reason == WH_SHORT_HISTORY || own->reason == WH_JUST_ENLARGED;
+        }
+        sum.entities++;
+        sum.verdicts[advice[e].verdict]++;
+        sum.shrinking += shrinks;
+        sum.too_new += too_new;
+        sum.interval = WH_MAX(sum.interval, shrinks ? advice[e].lifetime.interval : 0);
     }
-    if (counts[WH_UNJUDGED] == dataset->entity_count)
+    return sum;
+}
+
+/* Returns whether the change has the sign for either resource. */
+static bool put_net(wh_buffer *out, const char *lead, const totals *sum, double sign) {
+    bool said = false;
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
+        double net = sign * (sum->freed[r] - sum->gained[r]);
+        if (net < 1e-3)
+            continue;
+        wh_buffer_format(out, "%s %s%s", said ? " and" : lead, amount_text(r, net).text,
+                         r == WH_RESOURCE_MEMORY ? " of memory" : "");
+        said = true;
+    }
+    return said;
+}
+
+static json_t *say_changes(const char *noun, const totals *sum) {
+    size_t starved = sum->verdicts[WH_STARVED];
+    WH_LOCAL_BUFFER(text);
+    wh_buffer_format(&text, "%s %s%s can shrink, and %s %s starved%s.",
+                     sum->shrinking ? wh_number_count(sum->shrinking).text : "No", noun,
+                     sum->shrinking > 1 ? "s" : "",
+                     starved ? wh_number_count(starved).text : "none", starved > 1 ? "are" : "is",
+                     starved ? " and should grow" : "");
+    bool both = starved && sum->shrinking;
+    bool frees = put_net(&text, both ? " Together that frees" : " That frees", sum, 1);
+    const char *lead = frees  ? ", and takes another"
+                       : both ? " Together that takes another"
+                              : " That takes another";
+    if (put_net(&text, lead, sum, -1) || frees)
+        wh_buffer_put(&text, ".");
+    return wh_json_buffer(&text);
+}
+
+static json_t *say_risk(const totals *sum) {
+    WH_LOCAL_BUFFER(text);
+    for (wh_resource r = WH_RESOURCE_MEMORY + 1; r-- > 0;) {
+        if (!sum->cuts[r])
+            continue;
+        wh_buffer_put(&text, text.length ? ", and " : "Within a month, expect ");
+        if (sum->outgrown[r] >= 1)
+            wh_buffer_format(&text, "about %s of the %s %s cuts to be outgrown",
+                             wh_number_count((size_t)round(sum->outgrown[r])).text,
+                             wh_number_count(sum->cuts[r]).text, wh_resource_word(r));
+        else
+            wh_buffer_format(
+                &text, "a chance of 1 in %.0f that %s %s cut is outgrown",
+                1 / (1 - pow(1 - sum->outgrown[r] / (double)sum->cuts[r], (double)sum->cuts[r])),
+                sum->cuts[r] == 1 ? "the" : "a", wh_resource_word(r));
+    }
+    wh_buffer_put(&text, ".");
+    return wh_json_buffer(&text);
+}
+
+static void say_count(json_t **sentences, const char *lead, size_t count, const char *rest) {
+    if (count)
+        wh_json_push(sentences, json_sprintf("%s: %s.%s", lead, wh_number_count(count).text, rest));
+}
+
+static json_t *summarise(const char *noun, const totals *sum) {
+    if (sum->verdicts[WH_UNJUDGED] == sum->entities)
         return json_pack("[s]",
                          "No size can be judged: that takes a known size and a day of history.");
-    WH_LOCAL_BUFFER(text);
-    wh_buffer_format(&text, "%s %s%s oversized, %s idle and %s starved.",
-                     wh_number_count(counts[WH_OVERSIZED]).text, wh_dataset_noun(dataset),
-                     counts[WH_OVERSIZED] == 1 ? " is" : "s are",
-                     wh_number_count(counts[WH_IDLE]).text,
-                     wh_number_count(counts[WH_STARVED]).text);
-    if (freed[WH_RESOURCE_CPU] + freed[WH_RESOURCE_MEMORY] > 0) {
-        wh_buffer_put(&text, " Shrinking frees ");
-        wh_put_amounts(&text, resources, freed, NULL);
-        if (tested > 0)
-            wh_buffer_format(
-                &text,
-                ", and such sizes were exceeded %s of the time on days that they had not seen.",
-                wh_number_percent(exceeded / tested).text);
-        else
-            wh_buffer_put(&text, ", but testing such sizes takes three days of history.");
-    }
-    json_t *sentences = json_pack("[o]", wh_json_buffer(&text));
-    if (freed[WH_RESOURCE_MEMORY] > 0)
-        wh_json_push(
-            &sentences,
-            json_string("A hypervisor's memory usage leaves out what a guest caches, so check "
-                        "inside a guest before taking its memory."));
-    if (counts[WH_UNJUDGED])
+    json_t *sentences = json_pack("[o]", say_changes(noun, sum));
+    if (sum->shrinking)
+        wh_json_push(&sentences, say_risk(sum));
+    if (sum->interval >= COARSE_INTERVAL)
         wh_json_push(&sentences,
-                     json_sprintf("Not judged, for want of a known size or a day of history: %s.",
-                                  wh_number_count(counts[WH_UNJUDGED]).text));
+                     json_sprintf("Samples are up to %s apart, so a shorter peak may not show.",
+                                  wh_duration_format(sum->interval).text));
+    say_count(&sentences, "Idle throughout", sum->verdicts[WH_IDLE], "");
+    say_count(&sentences, "Off, and left as they are", sum->verdicts[WH_POWERED_OFF], "");
+    say_count(&sentences, "Too large so far, but not cut before a week at that size", sum->too_new,
+              "");
+    say_count(&sentences, "Memory not cut, since only active memory is known", sum->active_only,
+              " Add vSphere's mem.consumed, or the guests' own figures.");
+    say_count(&sentences, "Not judged, for want of a known size or a day of history",
+              sum->verdicts[WH_UNJUDGED], "");
+    say_count(&sentences, "Ended, and not sized", sum->verdicts[WH_GONE], "");
     return sentences;
+}
+
+/* The starved first, and then by what is freed, with a core as worth 4 GiB. */
+static double urgency_of(const wh_resources *resources, const wh_advice *advice) {
+    const wh_size_advice *cpu = &advice->of[WH_RESOURCE_CPU],
+                         *memory = &advice->of[WH_RESOURCE_MEMORY];
+    double change = fabs(cpu->usage.size - cpu->suggested) / wh_resource_core(resources) +
+                    fabs(memory->usage.size - memory->suggested) / 0x1p32;
+    if (advice->verdict != WH_STARVED)
+        return advice->verdict == WH_GONE ? -1 : change;
+    return 1e6 * (1 + fmax(cpu->usage.at_limit, memory->usage.at_limit) +
+                  (cpu->reason == WH_UNDER_PRESSURE) + 2 * (memory->reason != WH_BY_USE));
 }
 
 json_t *wh_rightsize_document(const wh_dataset *dataset, const wh_resources *resources,
                               const wh_advice *advice) {
-    static const char *const verdicts[WH_VERDICTS] = {"right", "idle", "oversized", "starved",
-                                                      "unknown"};
+    static const char *const verdicts[WH_VERDICTS] = {"right",   "idle", "oversized", "starved",
+                                                      "unknown", "off",  "ended"};
     WH_SCRATCH(scratch);
-    /* The starved first, and then by what is freed, with a core as worth 4 GiB. */
     double *urgency = WH_NEW(&scratch, double, dataset->entity_count);
     for (size_t e = 0; urgency && e < dataset->entity_count; e++)
-        for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
-            urgency[e] += fabs(advice[e].of[r].size - advice[e].of[r].suggested) /
-                              wh_size_grain(resources, r) / (r == WH_RESOURCE_MEMORY ? 4 : 1) +
-                          (advice[e].verdict == WH_STARVED ? 1e6 : 0);
+        urgency[e] = urgency_of(resources, &advice[e]);
     const size_t *order =
         urgency ? wh_order_descending(&scratch, urgency, dataset->entity_count) : NULL;
     json_t *items = order ? json_array() : NULL;
     for (size_t i = 0; items && i < dataset->entity_count; i++) {
+        const wh_entity *entity = &dataset->entities[order[i]];
         const wh_advice *own = &advice[order[i]];
-        wh_json_push(&items,
-                     json_pack("{s:s, s:s, s:o, s:o}", "entity", dataset->entities[order[i]].title,
-                               "verdict", verdicts[own->verdict], "cpu",
-                               size_item(resources, WH_RESOURCE_CPU, &own->of[0]), "memory",
-                               size_item(resources, WH_RESOURCE_MEMORY, &own->of[1])));
+        if (!entity->bystander)
+            wh_json_push(&items, json_pack("{s:s, s:s, s:o, s:o, s:o}", "entity", entity->title,
+                                           "verdict", verdicts[own->verdict], "reason",
+                                           reason_item(own), "cpu", size_item(WH_RESOURCE_CPU, own),
+                                           "memory", size_item(WH_RESOURCE_MEMORY, own)));
     }
-    json_t *document = wh_document_new("rightsize", dataset);
-    wh_json_set(&document, "summary", summarise(dataset, resources, advice));
+    totals sum = add_up(dataset, advice);
+    json_t *document = wh_document_new("rightsize", dataset), *shares = json_object();
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        wh_json_set(&shares, wh_resource_key(r),
+                    wh_json_number(sum.cuts[r] ? sum.outgrown[r] / (double)sum.cuts[r] : NAN));
+    wh_json_set(&document, "summary", summarise(wh_dataset_noun(dataset), &sum));
+    wh_json_set(&document, "expected_to_outgrow", shares);
     wh_json_set(&document, "units", wh_unit_items(resources));
     wh_json_set(&document, "entities", items);
     return document;
 }
 
-static void show_some(wh_page *page, const json_t *document, const char *verdicts,
-                      const char *columns, const char *key) {
+/* `sign` picks those that shrink, or those that grow. */
+static void show_some(wh_page *page, const json_t *document, double sign, const char *columns) {
     wh_table table = {0};
     size_t count = 0;
     WH_JSON_EACH(entity, json_object_get(document, "entities")) {
         const json_t *cpu = json_object_get(entity, "cpu"),
                      *memory = json_object_get(entity, "memory");
-        if (!wh_slice_is(wh_slice_of(wh_json_text(entity, "verdict")), verdicts) ||
-            count++ >= ROWS_SHOWN / 2)
+        if (!(sign * wh_json_real(cpu, "freed") > 0 || sign * wh_json_real(memory, "freed") > 0) ||
+            count++ >= ROWS_SHOWN)
             continue;
         if (count == 1)
             wh_table_columns(&table, columns);
-        wh_table_values(&table, entity, "entity|verdict");
-        wh_table_values(&table, cpu, "change_text");
-        wh_table_values(&table, memory, "change_text");
-        wh_table_percent(&table, fmax(wh_json_real(cpu, key), wh_json_real(memory, key)));
+        wh_table_values(&table, entity, "entity");
+        wh_table_values(&table, cpu, sign > 0 ? "change_text|peak_text" : "change_text");
+        wh_table_values(&table, memory, sign > 0 ? "change_text|peak_text" : "change_text");
+        if (sign < 0)
+            wh_table_values(&table, entity, "reason");
     }
     wh_page_gap(page);
     wh_page_table(page, &table);
-    if (count > ROWS_SHOWN / 2)
+    if (count > ROWS_SHOWN)
         wh_page_say(page, "And %s more: -o csv lists them all.",
-                    wh_number_count(count - ROWS_SHOWN / 2).text);
+                    wh_number_count(count - ROWS_SHOWN).text);
 }
 
 void wh_rightsize_show(wh_page *page, const json_t *document) {
     wh_page_sentences(page, "", json_object_get(document, "summary"));
-    show_some(page, document, "starved", "Grow|Verdict|CPU|Memory|>Time at its limit", "at_limit");
-    show_some(page, document, "oversized|idle",
-              "Shrink|Verdict|CPU|Memory|>Exceeded on unseen days", "exceeded");
+    show_some(page, document, -1, "Grow|CPU|Memory|Why");
+    show_some(page, document, 1, "Shrink|CPU|Highest use|Memory|Highest use");
 }
 
 void wh_rightsize_csv(wh_page *page, const json_t *document) {
     wh_table table = {0};
-    wh_table_columns(
-        &table, "entity|verdict|resource|unit|>size|>peak|>suggested|>freed|>at_limit|>exceeded");
+    wh_table_columns(&table, "entity|verdict|resource|unit|>size|>peak|>suggested|>freed|>at_limit|"
+                             ">exceeded|>chance_to_outgrow|reason");
     WH_JSON_EACH(entity, json_object_get(document, "entities")) {
         for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
             wh_table_values(&table, entity, "entity|verdict");
             wh_table_text(&table, wh_resource_key(r));
             wh_table_values(&table, json_object_get(document, "units"), wh_resource_key(r));
             wh_table_values(&table, json_object_get(entity, wh_resource_key(r)),
-                            "size|peak|suggested|freed|at_limit|exceeded");
+                            "size|peak|suggested|freed|at_limit|exceeded|chance_to_outgrow");
+            wh_table_values(&table, entity, "reason");
         }
     }
     wh_page_table(page, &table);

@@ -40,6 +40,17 @@ void wh_axis_fill(wh_axis axis, const wh_samples *samples, double factor, float 
     }
 }
 
+void wh_axis_fill_highest(wh_axis axis, const wh_samples *samples, double factor, float *out) {
+    size_t i = wh_times_before(samples->times, samples->count, axis.start);
+    for (size_t step = 0; step < axis.count; step++) {
+        double highest = -INFINITY;
+        for (wh_time end = wh_axis_time(axis, step + 1);
+             i < samples->count && samples->times[i] < end; i++)
+            highest = WH_MAX(highest, samples->values[i]);
+        out[step] = fabs(highest * factor) < 1e30 ? (float)(highest * factor) : NAN;
+    }
+}
+
 float *wh_gaps_new(wh_pool *pool, size_t count) {
     float *values = WH_NEW(pool, float, count);
     for (size_t i = 0; values && i < count; i++)

@@ -15,6 +15,8 @@ typedef struct {
 wh_axis wh_axis_for(const wh_dataset *dataset, int64_t finest, size_t most_steps);
 /* Each step's mean times `factor`, or NaN. */
 void wh_axis_fill(wh_axis axis, const wh_samples *samples, double factor, float *out);
+/* The same for each step's highest value. */
+void wh_axis_fill_highest(wh_axis axis, const wh_samples *samples, double factor, float *out);
 
 /* So many NaNs, or NULL without memory. */
 float *wh_gaps_new(wh_pool *pool, size_t count);

@@ -124,6 +124,15 @@ wh_status wh_resource_size(wh_cursor *cursor, const wh_resources *resources, wh_
     return WH_OK;
 }
 
+wh_status wh_resource_cores(wh_cursor *cursor, const wh_resources *resources, double *cores) {
+    WH_TRY(wh_resource_last(cursor, cursor->entity, resources->cores, cores));
+    if (*cores > 0)
+        return WH_OK;
+    WH_TRY(wh_resource_size(cursor, resources, WH_RESOURCE_CPU, cores));
+    *cores /= wh_resource_core(resources);
+    return WH_OK;
+}
+
 /* A percentage is of the size at the time, or else of the last one known. */
 static wh_status multiply_by_size(wh_cursor *cursor, const wh_resources *resources,
                                   wh_resource resource, wh_axis axis, float *sizes, float *out) {
@@ -139,8 +148,9 @@ static wh_status multiply_by_size(wh_cursor *cursor, const wh_resources *resourc
     return WH_OK;
 }
 
-wh_status wh_resource_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
-                           wh_axis axis, float *out) {
+static wh_status read_use(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
+                          wh_axis axis, void (*fill)(wh_axis, const wh_samples *, double, float *),
+                          float *out) {
     const wh_resource_metrics *of = &resources->of[resource];
     const wh_metric *metrics = cursor->dataset->metrics;
     WH_TRY(WH_RESERVE(&cursor->floats, axis.count));
@@ -151,17 +161,27 @@ wh_status wh_resource_read(wh_cursor *cursor, const wh_resources *resources, wh_
         return WH_OK;
     }
     WH_TRY(wh_cursor_read_metric(cursor, cursor->entity, of->usage[0]));
-    wh_axis_fill(axis, &cursor->samples, metrics[of->usage[0]].measure.factor, out);
+    fill(axis, &cursor->samples, metrics[of->usage[0]].measure.factor, out);
     if (of->dimension != WH_UNKNOWN_DIMENSION &&
         metrics[of->usage[0]].measure.dimension == WH_RATIO)
         return multiply_by_size(cursor, resources, resource, axis, more, out);
     if (of->usage[1] == WH_NO_METRIC)
         return WH_OK;
     WH_TRY(wh_cursor_read_metric(cursor, cursor->entity, of->usage[1]));
-    wh_axis_fill(axis, &cursor->samples, metrics[of->usage[1]].measure.factor, more);
+    fill(axis, &cursor->samples, metrics[of->usage[1]].measure.factor, more);
     for (size_t k = 0; k < axis.count; k++)
         out[k] = isnan(out[k]) ? more[k] : isnan(more[k]) ? out[k] : out[k] + more[k];
     return WH_OK;
+}
+
+wh_status wh_resource_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
+                           wh_axis axis, float *out) {
+    return read_use(cursor, resources, resource, axis, wh_axis_fill, out);
+}
+
+wh_status wh_resource_read_highest(wh_cursor *cursor, const wh_resources *resources,
+                                   wh_resource resource, wh_axis axis, float *out) {
+    return read_use(cursor, resources, resource, axis, wh_axis_fill_highest, out);
 }
 
 wh_phrase wh_resource_format(const wh_resources *resources, wh_resource resource, double amount) {

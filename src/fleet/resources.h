@@ -33,6 +33,9 @@ typedef struct {
 typedef struct {
     const char *name;
     double capacity[WH_RESOURCES];
+    double cores;
+    bool converted;      /* Its CPU was given in cores and is held in hertz, or the other way. */
+    const char *cluster; /* Or NULL. */
 } wh_host;
 
 typedef struct {
@@ -48,15 +51,25 @@ static inline bool wh_resources_have(const wh_resources *resources, wh_resource 
     return resources->of[resource].usage[0] != WH_NO_METRIC;
 }
 
+/* One core, in the unit of CPU. */
+static inline double wh_resource_core(const wh_resources *resources) {
+    return resources->of[WH_RESOURCE_CPU].dimension == WH_HERTZ ? resources->hertz_per_core : 1;
+}
+
 /* The cursor's entity's mean use in each step, or NaN. */
 wh_status wh_resource_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
                            wh_axis axis, float *out);
+/* The same for its highest use in each step. */
+wh_status wh_resource_read_highest(wh_cursor *cursor, const wh_resources *resources,
+                                   wh_resource resource, wh_axis axis, float *out);
 /* What it was last given, or 0. */
 wh_status wh_resource_size(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
                            double *size);
 /* A metric's last value above zero, or 0: a machine that is off is often shown with no size. */
 wh_status wh_resource_last(wh_cursor *cursor, const wh_entity *entity, size_t metric,
                            double *value);
+/* The vCPUs or cores that it was last given, or 0. */
+wh_status wh_resource_cores(wh_cursor *cursor, const wh_resources *resources, double *cores);
 /* The role's metric in bytes a second, or WH_NO_METRIC. */
 size_t wh_resource_flow(const wh_dataset *dataset, wh_role role);
 /* Fails, saying how to name the resource's metric. */

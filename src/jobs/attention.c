@@ -36,8 +36,9 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_TRY(wh_news_find(job->run, &shared.pool, &shared.peers, &shared.splits, recent, &news));
     WH_TRY(find_incidents(job, &shared.pool, &conducts));
     WH_TRY(excuse(job->run, "phases", wh_lives_of(job->run, &shared.pool, job->dataset, &lives)));
-    wh_status planned = wh_plan_command.build(job, &plan);
-    WH_TRY(excuse(job->run, "hosts", planned == WH_OK && !plan ? WH_NO_MEMORY : planned));
+    wh_job whole = *job;
+    whole.dataset = job->all_kinds;
+    WH_TRY(excuse(job->run, "hosts", wh_command_build(&wh_plan_command, &whole, &plan)));
     *document =
         wh_attention_document(&(wh_attention){&shared.peers, &news, &conducts, &lives, plan});
     return WH_OK;

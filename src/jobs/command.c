@@ -57,9 +57,16 @@ void wh_command_tables(const wh_command *command, const wh_option *tables[WH_MOS
 wh_status wh_command_build(const wh_command *command, const wh_job *job, json_t **document) {
     WH_AUTO(wh_dataset_free) wh_dataset view = {0};
     wh_job own = *job;
-    if (command->input == WH_READS_ONE_KIND) {
-        WH_TRY(wh_dataset_view_one_kind(job->run, job->dataset, &view));
-        own.all_kinds = job->dataset;
+    wh_dataset fleet;
+    if (command->input == WH_READS_FLEET && job->dataset->fleet) {
+        fleet = *job->dataset->fleet;
+        fleet.step = job->dataset->step;
+        fleet.resample = job->dataset->resample;
+        own.dataset = &fleet;
+    }
+    if (command->input >= WH_READS_ONE_KIND) {
+        WH_TRY(wh_dataset_view_one_kind(job->run, own.dataset, &view));
+        own.all_kinds = own.dataset;
         own.dataset = &view;
     }
     WH_TRY(command->build(&own, document));

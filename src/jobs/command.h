@@ -5,7 +5,7 @@
 #include "document/page.h"
 #include "jobs/args.h"
 
-enum { WH_OWN_TABLES = 6, WH_MOST_TABLES = WH_OWN_TABLES + 5 };
+enum { WH_OWN_TABLES = 7, WH_MOST_TABLES = WH_OWN_TABLES + 5 };
 
 typedef enum { WH_AS_TABLE, WH_AS_JSON, WH_AS_CSV } wh_output_form;
 
@@ -29,6 +29,7 @@ typedef enum {
     WH_READS_ALL,        /* Its operands are inputs. */
     WH_READS_INTO_FIRST, /* The first is where it writes. */
     WH_READS_ONE_KIND,   /* An analysis: it sees one kind of entity. */
+    WH_READS_FLEET,      /* The same, and those that the filters left out as bystanders. */
 } wh_command_input;
 
 typedef struct {

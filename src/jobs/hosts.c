@@ -8,19 +8,30 @@ const wh_option wh_host_options[] = {
      "Hosts all alike, as in cpu=92.8GHz,memory=256GiB. A bare cpu is cores. disk= and network= "
      "take a rate."},
     {"hosts", WH_PATH, "CSV",
-     "Hosts that differ: name, cpu and memory, and perhaps disk and network."},
+     "Hosts that differ: name, cpu and memory, and perhaps cluster, disk and network."},
     {"current", WH_PATH, "CSV", "Who is where now: entity and host. Default: the host label."},
     {0},
 };
 
+/* As in 1.024, which is how much of Europe writes 1024. */
+static bool is_grouped_by_point(wh_slice text) {
+    wh_slice number;
+    wh_quantity_split(text, &number, &(wh_slice){0});
+    number = wh_slice_trim(number);
+    return number.length > 4 &&
+           memchr(number.data, '.', number.length) == number.data + number.length - 4;
+}
+
 /* `where` starts any message. */
 static wh_status read_capacity(wh_run *run, const wh_resources *resources, wh_resource resource,
-                               wh_slice text, wh_slice unit, const char *where, double *amount) {
+                               wh_slice text, wh_slice unit, const char *where, wh_host *host) {
     static const char *const examples[WH_RESOURCES] = {"32 or 92.8GHz", "256GiB", "800MB/s",
                                                        "10Gbps"};
     static const wh_dimension kinds[WH_RESOURCES] = {WH_HERTZ, WH_BYTES, WH_BYTES_PER_SECOND,
                                                      WH_BYTES_PER_SECOND};
     wh_cell cell = wh_cell_read(text, WH_DECIMAL_UNKNOWN);
+    if (cell.kind == WH_CELL_AMBIGUOUS) /* 1,024: sizes are not written to three decimals. */
+        cell.kind = WH_CELL_NUMBER;
     unit = cell.unit.length ? cell.unit : unit;
     bool is_cpu = resource == WH_RESOURCE_CPU;
     wh_measure measure = is_cpu && !unit.length
@@ -30,67 +41,158 @@ static wh_status read_capacity(wh_run *run, const wh_resources *resources, wh_re
         (measure.dimension != kinds[resource] && !(is_cpu && measure.dimension == WH_CORES)))
         return WH_FAIL(run, "%s: \"%.*s\" is not an amount of %s. Write it as %s.", where,
                        WH_SHOW(text), wh_resource_word(resource), examples[resource]);
-    *amount = wh_resource_amount(resources, resource, cell.value, measure);
-    if (isnan(*amount))
+    if (resource == WH_RESOURCE_MEMORY && cell.value * measure.factor < 10 * 0x1p30 &&
+        is_grouped_by_point(text))
+        return WH_FAIL(
+            run, "%s: \"%.*s\" may mean %.0f. Write it without the point, or with fewer decimals.",
+            where, WH_SHOW(text), cell.value * 1000);
+    host->capacity[resource] = wh_resource_amount(resources, resource, cell.value, measure);
+    if (isnan(host->capacity[resource]))
         return wh_resource_missing(run, resource);
-    if (measure.dimension != resources->of[resource].dimension && resources->clock_assumed)
-        return wh_warn(
-            run, "the data does not say how fast a core is, so %s is assumed.",
-            wh_quantity_format(resources->hertz_per_core, (wh_measure){WH_HERTZ, 1}, "").text);
-    return WH_OK;
+    if (!is_cpu)
+        return WH_OK;
+    host->cores = host->capacity[resource] / wh_resource_core(resources);
+    host->converted = measure.dimension != resources->of[resource].dimension;
+    return host->converted && resources->clock_assumed
+               ? wh_warn(
+                     run, "the data does not say how fast a core is, so %s is assumed.",
+                     wh_quantity_format(resources->hertz_per_core, (wh_measure){WH_HERTZ, 1}, "")
+                         .text)
+               : WH_OK;
 }
 
-static wh_status read_shape(wh_run *run, const wh_resources *resources, const char *text,
-                            wh_host *shape) {
-    shape->name = "host";
+wh_status wh_amounts_read(const wh_job *job, const wh_resources *resources, const char *option,
+                          wh_host *out) {
+    const char *text = wh_args_text(job->args, option);
+    wh_phrase where;
+    snprintf(where.text, sizeof where.text, "--%s", option);
     for (wh_slice rest = wh_slice_of(text), part, key; wh_slice_split(&rest, ',', &part);) {
+        /* The comma of 1,024GiB does not end the part. */
+        for (wh_slice more;
+             rest.length && wh_is_digit(*rest.data) && wh_slice_split(&rest, ',', &more);)
+            part.length += 1 + more.length;
         wh_slice_split(&part, '=', &key);
         int resource = wh_slice_choice(wh_slice_trim(key), WH_RESOURCE_KEYS "|mem");
         if (resource < 0 || !part.data)
-            return WH_MISUSE(
-                run, "--host-shape takes a list such as cpu=92.8GHz,memory=256GiB, not \"%s\".",
-                text);
+            return WH_MISUSE(job->run, "%s takes a list such as cpu=32,memory=256GiB, not \"%s\".",
+                             where.text, text);
         resource = resource == WH_RESOURCES ? WH_RESOURCE_MEMORY : resource;
-        WH_TRY(read_capacity(run, resources, (wh_resource)resource, part, wh_slice_of(""),
-                             "--host-shape", &shape->capacity[resource]));
+        WH_TRY(read_capacity(job->run, resources, (wh_resource)resource, part, wh_slice_of(""),
+                             where.text, out));
     }
+    return WH_OK;
+}
+
+static wh_status read_shape(const wh_job *job, const wh_resources *resources, wh_host *shape) {
+    shape->name = "host";
+    WH_TRY(wh_amounts_read(job, resources, "host-shape", shape));
     return shape->capacity[WH_RESOURCE_CPU] > 0 && shape->capacity[WH_RESOURCE_MEMORY] > 0
                ? WH_OK
-               : WH_MISUSE(run,
+               : WH_MISUSE(job->run,
                            "--host-shape needs both cpu and memory, as in cpu=32,memory=256GiB.");
+}
+
+typedef struct {
+    wh_records records;
+    size_t name, cluster, columns[WH_RESOURCES]; /* SIZE_MAX where there is none. */
+    wh_slice units[WH_RESOURCES];
+} host_table;
+
+static wh_slice cell_of(const host_table *table, size_t row, size_t column) {
+    return wh_slice_of(column == SIZE_MAX ? "" : wh_records_cell(&table->records, row, column));
+}
+
+/* A row under the titles may give the units, as "GiB" or "[GiB]". */
+static bool take_units(host_table *table) {
+    wh_slice units[WH_RESOURCES];
+    for (wh_resource r = 0; r < WH_RESOURCES; r++) {
+        units[r] = cell_of(table, 0, table->columns[r]);
+        if (units[r].length > 2 && strchr("[(", *units[r].data))
+            units[r] = (wh_slice){units[r].data + 1, units[r].length - 2};
+        if (units[r].length && wh_is_digit(*units[r].data))
+            return false;
+    }
+    if (wh_unit_measure(units[WH_RESOURCE_MEMORY], true).dimension != WH_BYTES)
+        return false;
+    for (wh_resource r = 0; r < WH_RESOURCES; r++)
+        if (wh_unit_measure(units[r], true).dimension != WH_UNKNOWN_DIMENSION)
+            table->units[r] = units[r];
+    return true;
+}
+
+/* Spreadsheets title such a row "Total", "prod Total" or "Sum of 4 hosts". */
+static bool is_summary(const char *name) {
+    static const char words[] = "total|totals|subtotal|sum|average|avg|mean|gesamt|summe|totaal";
+    wh_slice bare = wh_slice_of(name);
+    bare.length -= bare.length && name[bare.length - 1] == ':';
+    return wh_slice_is(bare, words) || (strchr(name, ' ') && wh_catalogue_name_fits(name, words));
+}
+
+/* Whatever its name, a last row that is the sum of three or more others is no host. */
+static bool ends_in_sum(const wh_hosts *hosts) {
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY && hosts->count > 3; r++) {
+        double sum = 0;
+        for (size_t h = 0; h + 1 < hosts->count; h++)
+            sum += hosts->items[h].capacity[r];
+        if (fabs(hosts->items[hosts->count - 1].capacity[r] - sum) > 1e-3 * sum)
+            return false;
+    }
+    return hosts->count > 3;
+}
+
+static wh_status open_table(wh_run *run, wh_pool *pool, const char *path, host_table *out) {
+    static const char *const titles[WH_RESOURCES] = {"cpu|cpus|cores", "memory|mem|ram", "disk",
+                                                     "network|net"};
+    WH_TRY(wh_records_read(run, pool, path, &out->records));
+    out->name = wh_records_column(&out->records, "name|host|hostname");
+    out->cluster = wh_records_column(&out->records, WH_CLUSTER_LABEL);
+    for (wh_resource r = 0; r < WH_RESOURCES; r++) {
+        out->columns[r] = wh_records_column(&out->records, titles[r]);
+        if (out->columns[r] != SIZE_MAX)
+            wh_unit_split(wh_slice_of(out->records.titles[out->columns[r]]), &(wh_slice){0},
+                          &out->units[r]);
+    }
+    return out->name == SIZE_MAX || out->columns[0] == SIZE_MAX || out->columns[1] == SIZE_MAX
+               ? WH_FAIL(run, "%s: needs the columns name, cpu and memory.", path)
+               : WH_OK;
 }
 
 static wh_status read_list(wh_run *run, wh_pool *pool, const wh_resources *resources,
                            const char *path, wh_hosts *hosts) {
-    static const char *const titles[WH_RESOURCES] = {"cpu|cpus|cores", "memory|mem|ram", "disk",
-                                                     "network|net"};
-    wh_records records;
+    static const char left_out[] = "%s: \"%s\" is taken for a row of totals, not a host.";
+    host_table table = {0};
     WH_LOCAL_NAMES(names);
-    WH_TRY(wh_records_read(run, pool, path, &records));
-    size_t name = wh_records_column(&records, "name|host|hostname");
-    if (name == SIZE_MAX || wh_records_column(&records, titles[0]) == SIZE_MAX ||
-        wh_records_column(&records, titles[1]) == SIZE_MAX)
-        return WH_FAIL(run, "%s: needs the columns name, cpu and memory.", path);
-    WH_TRY(wh_records_index(run, &records, name, &names));
-    hosts->items = WH_NEW(pool, wh_host, records.count);
-    WH_TRY(wh_pool_status(pool));
-    for (size_t row = 0; row < records.count; row++) {
-        wh_host *host = &hosts->items[hosts->count++];
-        const char *where = wh_pool_format(pool, "%s:%zu", path, records.lines[row]);
+    WH_TRY(open_table(run, pool, path, &table));
+    hosts->items = WH_NEW(pool, wh_host, table.records.count);
+    const char *last = path;
+    for (size_t row = table.records.count && take_units(&table); row < table.records.count; row++) {
+        const char *where = wh_pool_format(pool, "%s:%zu", path, table.records.lines[row]);
+        wh_slice cluster = cell_of(&table, row, table.cluster);
+        wh_host host = {cell_of(&table, row, table.name).data,
+                        .cluster = cluster.length ? cluster.data : NULL};
+        uint32_t number = 0;
         WH_TRY(wh_pool_status(pool));
-        host->name = wh_records_cell(&records, row, name);
-        for (wh_resource r = 0; r < WH_RESOURCES; r++) {
-            size_t column = wh_records_column(&records, titles[r]);
-            wh_slice title, unit;
-            if (column == SIZE_MAX)
-                continue;
-            wh_unit_split(wh_slice_of(records.titles[column]), &title, &unit);
-            WH_TRY(read_capacity(run, resources, r,
-                                 wh_slice_of(wh_records_cell(&records, row, column)), unit, where,
-                                 &host->capacity[r]));
+        bool ends_table = row + 1 == table.records.count && hosts->count > 1;
+        if (!*host.name && !ends_table)
+            return WH_FAIL(run, "%s: the host has no name. Fill it in, or remove the line.", where);
+        if (!*host.name || is_summary(host.name)) {
+            WH_TRY(wh_warn(run, left_out, where, host.name));
+            continue;
         }
+        WH_TRY(wh_names_add(&names, wh_slice_of(host.name), &number));
+        if (number < hosts->count)
+            return WH_FAIL(run, "%s: \"%s\" is listed twice. Keep one row.", where, host.name);
+        for (wh_resource r = 0; r < WH_RESOURCES; r++)
+            if (table.columns[r] != SIZE_MAX)
+                WH_TRY(read_capacity(run, resources, r, cell_of(&table, row, table.columns[r]),
+                                     table.units[r], where, &host));
+        hosts->items[hosts->count++] = host;
+        last = where;
     }
-    return WH_OK;
+    if (hosts->count == 0)
+        return WH_FAIL(run, "%s: lists no host. Add a row for each.", path);
+    return ends_in_sum(hosts) ? wh_warn(run, left_out, last, hosts->items[--hosts->count].name)
+                              : WH_OK;
 }
 
 static wh_status read_from_data(const wh_job *job, wh_pool *pool, const wh_resources *resources,
@@ -109,6 +211,8 @@ static wh_status read_from_data(const wh_job *job, wh_pool *pool, const wh_resou
         host->name = cursor.entity->title;
         for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
             WH_TRY(wh_resource_size(&cursor, resources, r, &host->capacity[r]));
+        WH_TRY(wh_resource_cores(&cursor, resources, &host->cores));
+        host->cluster = wh_entity_label(cursor.entity, WH_CLUSTER_LABEL, all->span.to);
         hosts->count +=
             host->capacity[WH_RESOURCE_CPU] > 0 && host->capacity[WH_RESOURCE_MEMORY] > 0;
     }
@@ -160,7 +264,7 @@ wh_status wh_hosts_read(const wh_job *job, wh_pool *pool, const wh_resources *re
         WH_TRY(read_current(job, pool, current, hosts));
     for (size_t e = 0; !current && e < dataset->entity_count; e++)
         hosts->current[e] = wh_entity_label(&dataset->entities[e], WH_HOST_LABEL, dataset->span.to);
-    return shape  ? read_shape(job->run, resources, shape, &hosts->shape)
+    return shape  ? read_shape(job, resources, &hosts->shape)
            : list ? read_list(job->run, pool, resources, list, hosts)
                   : read_from_data(job, pool, resources, hosts);
 }

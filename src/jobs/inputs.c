@@ -36,6 +36,8 @@ const wh_option wh_selecting_options[] = {
     {"metric", WH_TEXT, "GLOB", "Keep these metrics.", 'm', true},
     {"label", WH_TEXT, "KEY=VALUE", "Keep entities with this label.", 'l', true},
     {"kind", WH_TEXT, "KIND", "Keep entities of this kind: vm, pod, container or host."},
+    {"alone", WH_FLAG, NULL,
+     "Take the entities that are kept for the whole fleet, as if the others did not exist."},
     {0},
 };
 
@@ -135,7 +137,8 @@ static wh_status select_from(wh_run *run, const wh_args *args, wh_dataset *datas
                               .metrics = wh_args_all(&scratch, args, "metric"),
                               .labels = wh_args_all(&scratch, args, "label"),
                               .kind = wh_args_text(args, "kind"),
-                              .window = WH_ALL_TIME};
+                              .window = WH_ALL_TIME,
+                              .alone = wh_args_has(args, "alone")};
     wh_strings roles = wh_args_all(&scratch, args, "role");
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(wh_inputs_time(run, args, dataset, "from", &selection.window.from));

@@ -11,9 +11,9 @@
 const wh_option wh_planning_options[] = {
     {"risk", WH_REAL, "SHARE",
      "The ceiling on the share of the time that a host is overloaded. Default: 0.1%.", .most = 0.5},
-    {"cautious", WH_FLAG, NULL, "Hold the ceiling in the roughest third of the history too."},
-    {"spare", WH_WHOLE, "N", "The load must still fit when this many hosts fail. Default: 1.",
-     .most = 1000},
+    {"spare", WH_WHOLE, "N",
+     "The load must still fit when this many hosts of a cluster fail. Default: 1.", .most = 1000},
+    {"pool-clusters", WH_FLAG, NULL, "Plan all clusters as one, and move entities between them."},
     {"memory", WH_CHOICE, "provisioned|usage",
      "What to pack memory on. Default: provisioned, where that is known."},
     {"growth", WH_REAL, "20%", "Plan for this much more load.", .most = 100},
@@ -39,7 +39,6 @@ static wh_status read_options(const wh_job *job, wh_pool *pool, wh_plan_options 
                         .spare = wh_args_whole(args, "spare", 1)},
         .most_moves = wh_args_whole(args, "max-moves", UINT32_MAX),
         .risk = wh_args_real(args, "risk", WH_USUAL_RISK),
-        .cautious = wh_args_has(args, "cautious"),
         .with_curve = (job->shared && job->dataset->entity_count <= WH_SEARCHED_ENTITIES) ||
                       wh_args_has(args, "compare"),
         .with_comparison = wh_args_has(args, "compare")};
@@ -63,19 +62,17 @@ static wh_status assume_shape(const wh_job *job, const wh_resources *resources, 
             double size = 0;
             cursor.entity = &job->dataset->entities[e];
             WH_TRY(wh_resource_size(&cursor, resources, r, &size));
-            while (shape->capacity[r] * WH_SLACK < size)
+            while (shape->capacity[r] * WH_SLACK < size && !cursor.entity->bystander)
                 shape->capacity[r] *= 2;
         }
     }
+    shape->cores = shape->capacity[WH_RESOURCE_CPU] / wh_resource_core(resources);
     return WH_OK;
 }
 
-static wh_status add_groups(const wh_job *job, wh_pool *pool, const wh_demand *demand,
-                            wh_sizing *sizing) {
+static wh_status add_groups(const wh_job *job, wh_pool *pool, wh_sizing *sizing) {
     size_t *groups = NULL;
     WH_TRY(wh_groups_by_entity(job->run, pool, job->dataset, &groups, &sizing->group_count));
-    for (size_t row = 0; row < demand->use.entities; row++)
-        groups[row] = WH_MIN(groups[demand->entities[row]], sizing->group_count - 1);
     sizing->groups = groups;
     return WH_OK;
 }
@@ -84,8 +81,9 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_SCRATCH(pool);
     wh_resources resources;
     wh_hosts hosts;
-    wh_plan_options options;
-    WH_TRY(read_options(job, &pool, &options));
+    wh_lifetime *lifetimes = NULL;
+    wh_fleet_plan_options options = {.pooled = wh_args_has(job->args, "pool-clusters")};
+    WH_TRY(read_options(job, &pool, &options.plan));
     WH_TRY(wh_resources_find(job->run, job->dataset, &resources));
     WH_TRY(wh_hosts_read(job, &pool, &resources, &hosts));
     wh_plan_setting setting = {&resources,
@@ -96,20 +94,18 @@ static wh_status build(const wh_job *job, json_t **document) {
                                wh_args_real(job->args, "peak-watts", PEAK_WATTS)};
     if (setting.shape_assumed)
         WH_TRY(assume_shape(job, &resources, &hosts.shape));
-    wh_demand demand;
-    wh_memory_basis memory = (wh_memory_basis)wh_args_whole(job->args, "memory", 0);
-    WH_TRY(wh_demand_read(job->run, &pool, job->dataset,
-                          (wh_demand_options){&resources, &hosts, memory, setting.growth},
-                          &demand));
+    WH_TRY(wh_lifetimes_find(job->run, &pool, job->dataset, &resources, &lifetimes));
+    options.demand =
+        (wh_demand_options){&resources, &hosts, lifetimes,
+                            (wh_memory_basis)wh_args_whole(job->args, "memory", 0), setting.growth};
     if (!wh_args_has(job->args, "no-drs-rules"))
-        WH_TRY(wh_drs_rules_add(job->run, &pool, job->dataset, &demand, &options.constraints));
-    if (options.with_comparison || options.sizing.method == WH_PACK_GROUPS)
-        WH_TRY(add_groups(job, &pool, &demand, &options.sizing));
-    wh_plan plan;
-    wh_replay replay;
-    WH_TRY(wh_plan_make(job->run, &pool, job->dataset, &demand, &hosts, &options, &plan));
-    WH_TRY(wh_replay_run(job->run, &pool, &plan.problem, plan.packing.host_of, &replay));
-    *document = wh_plan_document(&setting, &plan, &replay);
+        WH_TRY(
+            wh_drs_rules_add(job->run, &pool, job->dataset, lifetimes, &options.plan.constraints));
+    if (options.plan.with_comparison || options.plan.sizing.method == WH_PACK_GROUPS)
+        WH_TRY(add_groups(job, &pool, &options.plan.sizing));
+    wh_fleet_plan plan;
+    WH_TRY(wh_fleet_plan_make(job->run, &pool, job->dataset, lifetimes, &options, &plan));
+    *document = wh_plan_document(&setting, &plan);
     return WH_OK;
 }
 
@@ -117,7 +113,7 @@ const wh_command wh_plan_command = {
     .name = "plan",
     .operands = "INPUT...",
     .summary = "How few hosts will do, at what risk, and by which moves?",
-    .input = WH_READS_ONE_KIND,
+    .input = WH_READS_FLEET,
     .options = {wh_host_options, wh_planning_options},
     .build = build,
     .show = wh_plan_show,

@@ -5,4 +5,4 @@
 
 /* Adds those in force at the end of the span. A rule binds only its VMs that are being placed. */
 wh_status wh_drs_rules_add(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
-                           const wh_demand *demand, wh_constraints *constraints);
+                           const wh_lifetime *lifetimes, wh_constraints *constraints);

@@ -47,8 +47,8 @@ wh_status wh_rules_read(wh_run *run, wh_pool *pool, const char *path, wh_constra
         int kind =
             wh_slice_choice(wh_slice_of(wh_json_text(item, "kind")), "anti-affinity|affinity");
         const json_t *soft = json_object_get(item, "soft");
-        rules[item_index] = (wh_rule){wh_pool_string(pool, wh_json_text(item, "name")), kind == 1,
-                                      json_is_true(soft)};
+        rules[item_index] = (wh_rule){wh_pool_string(pool, wh_json_text(item, "name")),
+                                      kind == 1 ? WH_TOGETHER : WH_APART, json_is_true(soft)};
         WH_TRY(read_entities(run, pool, path, item, &rules[item_index].entities));
         if (kind < 0 || (soft && !json_is_boolean(soft)))
             return WH_FAIL(run,
@@ -112,7 +112,8 @@ wh_status wh_placement_read(const wh_job *job, wh_pool *pool, const char *path,
         hosts->current[e] =
             homes.items && wh_entity_find_in(&job->dataset->entities[e], &placed, &number)
                 ? homes.items[number]
-                : NULL;
+            : job->dataset->entities[e].bystander ? hosts->current[e]
+                                                  : NULL;
     }
     return WH_OK;
 }

@@ -7,6 +7,32 @@ static const wh_option options[] = {
     {0},
 };
 
+static bool is_listed(const wh_hosts *hosts, const char *name) {
+    for (size_t h = 0; name && h < hosts->count; h++)
+        if (strcmp(hosts->items[h].name, name) == 0)
+            return true;
+    return name && !hosts->count;
+}
+
+/* Each pod counts where it ran itself, and a bystander only if that was on these hosts. */
+static wh_status read_demand(const wh_job *job, wh_pool *pool, const wh_resources *resources,
+                             const wh_hosts *hosts, wh_demand *out) {
+    const wh_dataset *dataset = job->dataset;
+    wh_lifetime *lifetimes = NULL;
+    size_t *entities = WH_NEW(pool, size_t, dataset->entity_count), count = 0;
+    WH_TRY(wh_lifetimes_find(job->run, pool, dataset, resources, &lifetimes));
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        lifetimes[e].predecessor = WH_NO_ENTITY;
+        if (lifetimes[e].sampled &&
+            (!dataset->entities[e].bystander || is_listed(hosts, hosts->current[e])))
+            entities[count++] = e;
+    }
+    return wh_demand_read(job->run, pool, dataset,
+                          (wh_demand_options){resources, hosts, lifetimes, WH_MEMORY_USAGE,
+                                              .entities = entities, .count = count},
+                          out);
+}
+
 static wh_status build(const wh_job *job, json_t **document) {
     WH_SCRATCH(pool);
     wh_resources resources;
@@ -22,8 +48,7 @@ static wh_status build(const wh_job *job, json_t **document) {
     wh_demand demand;
     wh_problem problem;
     wh_replay replay;
-    WH_TRY(wh_demand_read(job->run, &pool, job->dataset,
-                          (wh_demand_options){&resources, &hosts, WH_MEMORY_USAGE}, &demand));
+    WH_TRY(read_demand(job, &pool, &resources, &hosts, &demand));
     WH_TRY(wh_problem_make(job->run, &pool, job->dataset, &demand, &hosts, &(wh_constraints){0},
                            &problem));
     if (!problem.has_current)
@@ -38,7 +63,7 @@ const wh_command wh_replay_command = {
     .name = "replay",
     .operands = "INPUT...",
     .summary = "How would a placement have fared?",
-    .input = WH_READS_ONE_KIND,
+    .input = WH_READS_FLEET,
     .options = {options, wh_host_options},
     .build = build,
     .show = wh_replay_show,

@@ -15,8 +15,7 @@ typedef struct {
     size_t count;
 } word_list;
 
-/* The first pattern that fits wins. A pattern is terms set apart by spaces, all of which must hold.
- * A term "a|b" asks for either word in the name, and "!a|b" for neither. */
+/* The first pattern that fits wins. */
 static const struct {
     wh_role role;
     const char *pattern;
@@ -80,6 +79,11 @@ static bool fits(const word_list *list, const char *pattern) {
             return false;
     }
     return true;
+}
+
+bool wh_catalogue_name_fits(const char *name, const char *pattern) {
+    word_list list = words_of(name);
+    return fits(&list, pattern);
 }
 
 wh_role wh_catalogue_role(const char *name, const char *unit) {
@@ -179,6 +183,15 @@ bool wh_metric_adds_up(const wh_metric *metric) {
     wh_dimension dimension = metric->measure.dimension;
     return metric->type != WH_GAUGE ||
            (metric->role != WH_LATENCY && dimension != WH_RATIO && dimension != WH_SECONDS);
+}
+
+/* VMware's "mem usage" is active memory as a percentage, under each exporter's name for it. */
+bool wh_metric_is_active_memory(const wh_metric *metric) {
+    word_list list = words_of(metric->name);
+    return metric->role == WH_MEMORY &&
+           (fits(&list, "active|touched") || fits(&list, "guest memory usage") ||
+            fits(&list, "mem usage average|maximum|minimum|none|latest") ||
+            fits(&list, "vsphere|vmware|vcenter|esxi usage"));
 }
 
 int wh_metric_prominence(const wh_metric *metric) {

@@ -53,6 +53,9 @@ typedef struct {
     bool narrow; /* A known gauge: a 32-bit float holds it well enough. */
 } wh_metric;
 
+/* Whether the name's words fit a pattern of terms, set apart by spaces, all of which must hold. A
+ * term "a|b" asks for either word, and "!a|b" for neither. */
+bool wh_catalogue_name_fits(const char *name, const char *pattern);
 wh_role wh_catalogue_role(const char *name, const char *unit);
 /* For formats that do not say. */
 wh_metric_type wh_catalogue_type(const char *name, const char *unit);
@@ -62,6 +65,8 @@ wh_measure wh_catalogue_measure(const char *name, const char *unit, wh_role role
 wh_rollup wh_catalogue_rollup(const char *name);
 /* Whether instances add up to the whole, as bytes do, or are averaged, as percentages are. */
 bool wh_metric_adds_up(const wh_metric *metric);
+/* It counts only the pages that were touched lately, which is far less than a guest needs. */
+bool wh_metric_is_active_memory(const wh_metric *metric);
 /* From 0 to 9: how likely it is to be the main one of its role, not a part or an extreme. */
 int wh_metric_prominence(const wh_metric *metric);
 wh_phrase wh_metric_format(const wh_metric *metric, double value);

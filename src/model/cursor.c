@@ -51,7 +51,9 @@ wh_status wh_cursor_read(wh_cursor *cursor, const wh_series *series) {
     if (metric->type != WH_GAUGE)
         span = (wh_span){span.from - RATE_MARGIN, span.to + RATE_MARGIN};
     WH_TRY(wh_cursor_read_raw(cursor, series, span));
-    cursor->conflicts = wh_samples_average_instants(&cursor->samples, metric->narrow);
+    cursor->conflicts = dataset->highest
+                            ? wh_samples_highest_of_instants(&cursor->samples)
+                            : wh_samples_average_instants(&cursor->samples, metric->narrow);
     if (cursor->conflicts && !cursor->conflicted) {
         cursor->conflicted = series;
         cursor->conflicted_entity = cursor->entity;
@@ -107,7 +109,10 @@ wh_status wh_cursor_read_metric(wh_cursor *cursor, const wh_entity *entity, size
             (strstr(series[i].instance, "idle") || strstr(series[i].instance, "iowait")))
             continue;
         WH_TRY(wh_cursor_read(cursor, &series[i]));
-        wh_samples_resample(&cursor->samples, cursor->dataset->step, false);
+        if (cursor->dataset->highest && about->role == WH_MEMORY)
+            wh_samples_resample_highest(&cursor->samples, cursor->dataset->step);
+        else
+            wh_samples_resample(&cursor->samples, cursor->dataset->step, false);
         WH_TRY(append(&cursor->spare, &cursor->samples));
     }
     swap_buffers(cursor);
@@ -137,7 +142,7 @@ static wh_status visit(wh_run *run, size_t index, void *user) {
 
 static wh_status warn_of_conflicts(wh_run *run, const wh_cursor *cursors) {
     static const char topic[] =
-        "some series have several values at one instant, such as \"%s\" of %s; their mean is used. "
+        "some series have several values at one instant, such as \"%s\" of %s; their %s is used. "
         "If the rows are of different devices, name that column \"instance\".";
     const wh_dataset *dataset = cursors->dataset;
     double earliest = -INFINITY; /* Its place by entity and then metric, negated. */
@@ -155,7 +160,8 @@ static wh_status warn_of_conflicts(wh_run *run, const wh_cursor *cursors) {
         return WH_OK;
     size_t place = (size_t)-earliest;
     return wh_warn(run, topic, dataset->metrics[place % dataset->metric_count].name,
-                   dataset->entities[place / dataset->metric_count].title);
+                   dataset->entities[place / dataset->metric_count].title,
+                   dataset->highest ? "highest" : "mean");
 }
 
 wh_status wh_dataset_each_of(wh_run *run, const wh_dataset *dataset, const char *stage,

@@ -35,6 +35,7 @@ typedef struct {
     size_t label_count;
     wh_series *series; /* By metric, then instance. */
     size_t series_count;
+    bool bystander; /* The filters leave it out. Only a dataset's `fleet` has such entities. */
 } wh_entity;
 
 /* One input, and how it was understood. */
@@ -44,7 +45,7 @@ typedef struct {
     const char *guesses; /* Or why it was skipped. */
 } wh_origin;
 
-typedef struct {
+typedef struct wh_dataset {
     wh_entity *entities;
     size_t entity_count;
     wh_metric *metrics;
@@ -53,7 +54,10 @@ typedef struct {
     wh_span window; /* What the user asked for. */
     int64_t step;   /* The usual interval, unless the user chose one. */
     bool resample;  /* The user chose the step, so samples are read as means over it. */
+    bool highest;   /* Where samples meet in an instant or a step, the highest is read. */
     wh_zone zone;   /* For the time of day. */
+    /* The same data with the entities that the filters left out; NULL if they left out none. */
+    struct wh_dataset *fleet;
     WH_LIST(wh_origin) origins;
     WH_LIST(wh_source *) sources;
     wh_pool pool;
@@ -66,6 +70,7 @@ wh_status wh_dataset_own(wh_dataset *dataset, wh_source *source);
 wh_span wh_dataset_covered(const wh_dataset *dataset);
 /* Says where an entity runs. */
 #define WH_HOST_LABEL "host"
+#define WH_CLUSTER_LABEL "cluster"
 /* Made-up data carries this label. */
 #define WH_SIMULATED_LABEL "simulated"
 bool wh_dataset_is_simulated(const wh_dataset *dataset);

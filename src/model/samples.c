@@ -120,19 +120,29 @@ static double mean_of_run(const wh_samples *samples, size_t first, size_t end, b
     return narrow ? wh_narrow(sum / (double)(end - first)) : sum / (double)(end - first);
 }
 
-size_t wh_samples_average_instants(wh_samples *samples, bool narrow) {
-    size_t kept = 0, averaged = 0;
+/* An instant's values come in rising order. */
+static size_t merge_instants(wh_samples *samples, bool narrow, bool highest) {
+    size_t kept = 0, merged = 0;
     for (size_t first = 0, end; first < samples->count; first = end) {
         size_t repeat = end = first_not_later(samples, first + 1);
         while (end < samples->count && samples->times[end] == samples->times[repeat - 1])
             end++;
-        samples->values[repeat - 1] = mean_of_run(samples, repeat - 1, end, narrow);
-        averaged += end > repeat;
+        samples->values[repeat - 1] =
+            highest ? samples->values[end - 1] : mean_of_run(samples, repeat - 1, end, narrow);
+        merged += end > repeat;
         move_samples(samples, kept, first, repeat - first);
         kept += repeat - first;
     }
     samples->count = kept;
-    return averaged;
+    return merged;
+}
+
+size_t wh_samples_average_instants(wh_samples *samples, bool narrow) {
+    return merge_instants(samples, narrow, false);
+}
+
+size_t wh_samples_highest_of_instants(wh_samples *samples) {
+    return merge_instants(samples, false, true);
 }
 
 void wh_samples_resample(wh_samples *samples, int64_t step, bool narrow) {
@@ -142,6 +152,19 @@ void wh_samples_resample(wh_samples *samples, int64_t step, bool narrow) {
         for (end = first + 1; end < samples->count && samples->times[end] < time + step;)
             end++;
         samples->values[kept] = mean_of_run(samples, first, end, narrow);
+        samples->times[kept++] = time;
+    }
+    samples->count = kept;
+}
+
+void wh_samples_resample_highest(wh_samples *samples, int64_t step) {
+    size_t kept = 0;
+    for (size_t first = 0, end; first < samples->count; first = end) {
+        wh_time time = wh_time_floor(samples->times[first], step);
+        double highest = samples->values[first];
+        for (end = first + 1; end < samples->count && samples->times[end] < time + step; end++)
+            highest = WH_MAX(highest, samples->values[end]);
+        samples->values[kept] = highest;
         samples->times[kept++] = time;
     }
     samples->count = kept;

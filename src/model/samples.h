@@ -24,6 +24,8 @@ wh_status wh_samples_sort(wh_samples *samples);
 wh_status wh_samples_order(wh_samples *samples, size_t *repeats);
 /* Leaves the mean where an instant has several values. Returns the number of such instants. */
 size_t wh_samples_average_instants(wh_samples *samples, bool narrow);
+/* The same with the highest, of samples that are in order. */
+size_t wh_samples_highest_of_instants(wh_samples *samples);
 /* Rates per second, at the end of each interval. It survives resets, stray zeros and tiny dips. */
 void wh_samples_counter_to_rate(wh_samples *samples);
 /* Amounts per interval to rates per second. A lone sample's interval is taken to be `fallback`. */
@@ -33,6 +35,8 @@ void wh_samples_scale(wh_samples *samples, size_t first, double factor, bool nar
 void wh_samples_clip(wh_samples *samples, wh_span span);
 /* The mean of each step that has samples, stamped at its start. */
 void wh_samples_resample(wh_samples *samples, int64_t step, bool narrow);
+/* The same with the highest of each step. */
+void wh_samples_resample_highest(wh_samples *samples, int64_t step);
 /* The usual time between samples, or 0 if there are under two. */
 int64_t wh_samples_interval(const wh_samples *samples);
 

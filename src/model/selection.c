@@ -8,7 +8,7 @@ bool wh_glob_matches(const char *glob, const char *text) {
     return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
 }
 
-static bool any_matches(wh_strings globs, const char *text) {
+bool wh_any_glob_matches(wh_strings globs, const char *text) {
     for (size_t i = 0; i < globs.count; i++)
         if (wh_glob_matches(globs.items[i], text))
             return true;
@@ -16,7 +16,7 @@ static bool any_matches(wh_strings globs, const char *text) {
 }
 
 static bool names_entity(wh_strings globs, const wh_entity *entity) {
-    return any_matches(globs, entity->name) || any_matches(globs, entity->id);
+    return wh_any_glob_matches(globs, entity->name) || wh_any_glob_matches(globs, entity->id);
 }
 
 static bool has_label(const wh_entity *entity, const char *wanted, wh_span span) {
@@ -118,19 +118,22 @@ static void compact(wh_dataset *dataset, size_t *place) {
     dataset->metric_count = metrics;
 }
 
-wh_status wh_dataset_select(wh_run *run, wh_dataset *dataset, const wh_selection *selection) {
-    WH_TRY(check_globs(run, dataset, selection));
-    WH_SCRATCH(scratch);
-    size_t *wanted_metric = WH_NEW(&scratch, size_t, dataset->metric_count);
-    WH_TRY(wh_pool_status(&scratch));
+/* Returns whether any entity that is wanted has a metric that is, in the window or not. */
+static bool narrow(wh_dataset *dataset, const wh_selection *selection, bool with_bystanders,
+                   size_t *wanted_metric) {
     for (size_t m = 0; m < dataset->metric_count; m++)
-        wanted_metric[m] =
-            !selection->metrics.count || any_matches(selection->metrics, dataset->metrics[m].name);
-    wh_span whole = dataset->span, span = {WH_TIME_MAX, WH_TIME_MIN};
+        wanted_metric[m] = !selection->metrics.count ||
+                           wh_any_glob_matches(selection->metrics, dataset->metrics[m].name);
+    wh_span span = {WH_TIME_MAX, WH_TIME_MIN};
     bool any_wanted = false;
     for (size_t i = 0; i < dataset->entity_count; i++) {
         wh_entity *entity = &dataset->entities[i];
-        size_t kept = 0, count = is_wanted(entity, selection) ? entity->series_count : 0;
+        entity->bystander = !is_wanted(entity, selection);
+        /* A host that is excluded by name must not be planned on. */
+        bool stays =
+            !entity->bystander || (with_bystanders && !(strcmp(entity->kind, "host") == 0 &&
+                                                        names_entity(selection->excluded, entity)));
+        size_t kept = 0, count = stays ? entity->series_count : 0;
         for (size_t s = 0; s < count; s++) {
             any_wanted |= wanted_metric[entity->series[s].metric] != 0;
             if (wanted_metric[entity->series[s].metric] &&
@@ -142,6 +145,42 @@ wh_status wh_dataset_select(wh_run *run, wh_dataset *dataset, const wh_selection
     compact(dataset, wanted_metric);
     dataset->span = span;
     dataset->window = selection->window;
+    return any_wanted;
+}
+
+static wh_status keep_fleet(wh_dataset *dataset, const wh_selection *selection, size_t *scratch) {
+    wh_pool *pool = &dataset->pool;
+    size_t wanted = 0;
+    while (wanted < dataset->entity_count && is_wanted(&dataset->entities[wanted], selection))
+        wanted++;
+    if (selection->alone || wanted == dataset->entity_count)
+        return WH_OK;
+    wh_dataset fleet = {
+        wh_pool_copy(pool, dataset->entities, dataset->entity_count, sizeof *fleet.entities),
+        dataset->entity_count,
+        wh_pool_copy(pool, dataset->metrics, dataset->metric_count, sizeof *fleet.metrics),
+        dataset->metric_count,
+        .step = dataset->step,
+        .zone = dataset->zone};
+    dataset->fleet = WH_NEW(pool, wh_dataset, 1);
+    WH_TRY(wh_pool_status(pool));
+    for (wh_entity *entity = fleet.entities; entity < fleet.entities + fleet.entity_count; entity++)
+        entity->series =
+            wh_pool_copy(pool, entity->series, entity->series_count, sizeof *entity->series);
+    WH_TRY(wh_pool_status(pool));
+    narrow(&fleet, selection, true, scratch);
+    *dataset->fleet = fleet;
+    return WH_OK;
+}
+
+wh_status wh_dataset_select(wh_run *run, wh_dataset *dataset, const wh_selection *selection) {
+    WH_TRY(check_globs(run, dataset, selection));
+    WH_SCRATCH(scratch);
+    size_t *by_metric = WH_NEW(&scratch, size_t, dataset->metric_count);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(keep_fleet(dataset, selection, by_metric));
+    wh_span whole = dataset->span;
+    bool any_wanted = narrow(dataset, selection, false, by_metric);
     if (!any_wanted)
         return WH_FAIL(run, "no entity passes all the filters. `whorl inspect` without them lists "
                             "the names, kinds and labels.");
@@ -159,6 +198,8 @@ static wh_status choose_kind(const wh_dataset *dataset, const char **chosen) {
     for (size_t i = 0; i < dataset->entity_count; i++) {
         const char *kind = dataset->entities[i].kind;
         uint32_t number = 0;
+        if (dataset->entities[i].bystander)
+            continue;
         WH_TRY(wh_names_add(&kinds, wh_slice_of(kind), &number));
         if (number == counts.count)
             WH_TRY(WH_PUSH(&counts, 0));
@@ -198,16 +239,20 @@ wh_status wh_dataset_view_one_kind(wh_run *run, const wh_dataset *dataset, wh_da
                          .zone = dataset->zone};
     view->entities = WH_NEW(&view->pool, wh_entity, dataset->entity_count);
     WH_TRY(wh_pool_status(&view->pool));
+    size_t passed_over = 0;
     for (size_t i = 0; i < dataset->entity_count; i++)
         if (!*dataset->entities[i].kind || strcmp(dataset->entities[i].kind, kind) == 0)
             view->entities[view->entity_count++] = dataset->entities[i];
-    if (view->entity_count == dataset->entity_count)
-        return WH_OK;
-    WH_TRY(drop_others_roles(view));
-    return wh_warn(run,
-                   "only entities of kind \"%s\" are analysed, not the %zu of other kinds. "
-                   "Choose with --kind.",
-                   kind, dataset->entity_count - view->entity_count);
+        else
+            passed_over += !dataset->entities[i].bystander;
+    if (view->entity_count < dataset->entity_count)
+        WH_TRY(drop_others_roles(view));
+    return passed_over
+               ? wh_warn(run,
+                         "only entities of kind \"%s\" are analysed, not the %zu of other kinds. "
+                         "Choose with --kind.",
+                         kind, passed_over)
+               : WH_OK;
 }
 
 wh_status wh_dataset_assign_role(wh_run *run, wh_dataset *dataset, const char *assignment) {

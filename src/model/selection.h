@@ -13,16 +13,18 @@ typedef struct {
     wh_strings labels;                      /* KEY=GLOB */
     const char *kind;
     wh_span window;
+    bool alone; /* What is selected is the whole fleet. */
 } wh_selection;
 
 /* A glob, or the very text: names may hold brackets. */
 bool wh_glob_matches(const char *glob, const char *text);
+bool wh_any_glob_matches(wh_strings globs, const char *text);
 
-/* Fails, naming the filter, if nothing is left. */
+/* Fails, naming the filter, if nothing is left. Entities that it drops stay in dataset->fleet. */
 wh_status wh_dataset_select(wh_run *run, wh_dataset *dataset, const wh_selection *selection);
 
-/* Makes `view` the same data with only one kind of entity: the commonest that is not "host".
- * A view owns only its pool, and must not outlive its dataset. */
+/* Makes `view` the same data with only one kind of entity: the commonest that is not "host",
+ * bystanders aside. A view owns only its pool, and must not outlive its dataset. */
 wh_status wh_dataset_view_one_kind(wh_run *run, const wh_dataset *dataset, wh_dataset *view);
 
 /* "cpu=METRIC[:UNIT]" */

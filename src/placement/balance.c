@@ -1,49 +1,80 @@
-/* Evens a packing out, by moves and swaps. */
+/* Chooses who shares a host, by moves and swaps. A host costs the cube of its load above a knee at
+ * each of the busiest moments, and a little for the square of its traits. */
 #include "placement/packing.h"
 
 #include "base/cpu.h"
 #include "base/random.h"
 
-enum { SWEEPS = 4, SWAP_PARTNERS = 96, LANES = 8 };
-/* Far above any change in the sum of squared traits. */
-#define SOFT_RULE_COST 100
+enum { SWEEPS = 8, QUICK_SWEEPS = 2, SWAP_PARTNERS = 96, LANES = 8 };
+#define KNEE 0.7F
+/* The traits decide only where no host is near the knee. */
+#define STRAIN_WEIGHT 300.0F
+/* Far above any change in the hosts' cost. */
+#define SOFT_RULE_COST 1e6
 
 typedef struct {
     wh_packing *packing;
-    size_t width;    /* The traits, padded with zeros to a multiple of LANES. */
-    float *of_units; /* Traits, by leader. */
+    /* A row holds the traits and then the moments, each padded with zeros to a multiple of LANES.
+     */
+    size_t traits, width;
+    float *of_units; /* By leader. */
     float *of_bins;
-    float *weights; /* By bin: a larger host takes more. */
+    float *scales;  /* As wide, by bin: one over its capacity, since a larger host takes more. */
+    float *strains; /* By bin: its cost at the moments. */
     const bool *open;
 } balance;
 
+static float add_lanes(const float sums[LANES]) {
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+/* The bin's cost at the moments, were `in` added and `out` taken away. */
+WH_ANY_WIDTH static float strain(const balance *state, size_t bin, size_t in, size_t out) {
+    size_t width = state->width;
+    const float *more = state->of_units + in * width, *less = state->of_units + out * width;
+    const float *loads = state->of_bins + bin * width, *scales = state->scales + bin * width;
+    float sums[LANES] = {0};
+    for (size_t first = state->traits; first < width; first += LANES)
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++) {
+            size_t i = first + lane;
+            float excess = WH_MAX((loads[i] + (more[i] - less[i])) * scales[i] - KNEE, 0);
+            sums[lane] += excess * excess * excess;
+        }
+    return STRAIN_WEIGHT * add_lanes(sums);
+}
+
 static void shift(balance *state, size_t unit, size_t bin) {
     wh_packing *packing = state->packing;
+    size_t from = packing->host_of[unit], nobody = packing->sizes->count;
     const float *own = state->of_units + unit * state->width;
     for (size_t i = 0; i < state->width; i++) {
-        state->of_bins[packing->host_of[unit] * state->width + i] -= own[i];
+        state->of_bins[from * state->width + i] -= own[i];
         state->of_bins[bin * state->width + i] += own[i];
     }
     for (size_t row = unit; row != WH_NOWHERE; row = packing->problem->next[row])
         wh_packing_put(packing, row, bin);
+    state->strains[from] = strain(state, from, nobody, nobody);
+    state->strains[bin] = strain(state, bin, nobody, nobody);
 }
 
-/* The change in the hosts' summed squared traits if `unit` goes to `to`, and `back` comes from it.
- */
+/* The change in the hosts' cost if `unit` goes to `to`, and `back` comes from it. */
 WH_ANY_WIDTH static double change(const balance *state, size_t unit, size_t to, size_t back) {
     size_t from = state->packing->host_of[unit], width = state->width;
     const float *out = state->of_units + unit * width, *in = state->of_units + back * width;
     const float *source = state->of_bins + from * width, *target = state->of_bins + to * width;
-    float sums[LANES] = {0}, a = state->weights[from], b = state->weights[to];
-    for (size_t first = 0; first < width; first += LANES)
+    const float *a = state->scales + from * width, *b = state->scales + to * width;
+    float sums[LANES] = {0};
+    for (size_t first = 0; first < state->traits; first += LANES)
 #pragma omp simd
         for (size_t lane = 0; lane < LANES; lane++) {
             size_t i = first + lane;
             float moved = out[i] - in[i];
-            sums[lane] += moved * (b * (2 * target[i] + moved) - a * (2 * source[i] - moved));
+            sums[lane] += moved * (b[i] * (2 * target[i] + moved) - a[i] * (2 * source[i] - moved));
         }
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
-           ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    return (double)add_lanes(sums) + (strain(state, to, unit, back) - state->strains[to]) +
+           (strain(state, from, back, unit) - state->strains[from]);
 }
 
 static double soft_change(const wh_packing *packing, size_t unit, size_t to) {
@@ -99,50 +130,60 @@ static void try_swap(balance *state, const size_t *units, size_t count, size_t i
     }
 }
 
-/* Marks the bins in use, and then empty ones until there are so many. */
-static void open_bins(wh_packing *packing, size_t hosts, bool *open) {
-    size_t count = wh_packing_hosts(packing);
-    for (size_t bin = 0; bin < packing->problem->bin_count; bin++) {
-        const wh_bin *host = &packing->problem->bins[bin];
-        bool added = count < hosts && !packing->counts[bin] && wh_bin_is_usable(host);
-        count += added;
-        open[bin] = added || packing->counts[bin];
-        packing->reach = added ? WH_MAX(packing->reach, bin + 1) : packing->reach;
-    }
+static size_t padded(size_t count) {
+    return (count + LANES - 1) / LANES * LANES;
 }
 
-wh_status wh_pack_balance(wh_run *run, wh_packing *packing, size_t hosts, const bool *stays) {
-    WH_SCRATCH(scratch);
+static void add_row(const balance *state, size_t row, float *sums) {
+    const wh_sizes *sizes = state->packing->sizes;
+    for (size_t i = 0; i < sizes->trait_count; i++)
+        sums[i] += sizes->traits[row * sizes->trait_count + i];
+    for (size_t i = 0; i < sizes->moment_count; i++)
+        sums[state->traits + i] += sizes->moments[row * sizes->moment_count + i];
+}
+
+static wh_status set_up(wh_pool *pool, wh_packing *packing, balance *out) {
     const wh_sizes *sizes = packing->sizes;
-    size_t width = (sizes->trait_count + LANES - 1) / LANES * LANES, count = 0,
-           *units = wh_packing_units(&scratch, packing, &count);
-    bool *open = WH_NEW(&scratch, bool, packing->problem->bin_count);
-    WH_TRY(wh_pool_status(&scratch));
-    open_bins(packing, hosts, open);
-    size_t movable = 0;
-    for (size_t i = 0; i < count; i++)
-        if (packing->host_of[units[i]] != WH_NOWHERE && !(stays && stays[units[i]]))
-            units[movable++] = units[i];
-    count = movable;
+    size_t traits = padded(sizes->trait_count), width = traits + padded(sizes->moment_count);
+    bool *open = WH_NEW(pool, bool, packing->reach);
     /* One more row, of zeros, stands for nobody. */
-    balance state = {packing,
+    *out = (balance){packing,
+                     traits,
                      width,
-                     WH_NEW(&scratch, float, (sizes->count + 1) * width),
-                     WH_NEW(&scratch, float, packing->reach *width),
-                     WH_NEW(&scratch, float, packing->reach),
+                     WH_NEW(pool, float, (sizes->count + 1) * width),
+                     WH_NEW(pool, float, packing->reach *width),
+                     WH_NEW(pool, float, packing->reach *width),
+                     WH_NEW(pool, float, packing->reach),
                      open};
-    WH_TRY(wh_pool_status(&scratch));
-    for (size_t bin = 0; bin < packing->reach; bin++)
-        state.weights[bin] = 1 / packing->problem->bins[bin].capacity[WH_CPU_ROW];
+    WH_TRY(wh_pool_status(pool));
+    for (size_t bin = 0; bin < packing->reach; bin++) {
+        const float *capacity = packing->problem->bins[bin].capacity;
+        open[bin] = packing->counts[bin] > 0;
+        for (size_t i = 0; i < traits + sizes->moment_count; i++)
+            out->scales[bin * width + i] =
+                1 / capacity[i < traits ? WH_CPU_ROW : sizes->moment_metrics[i - traits]];
+    }
     for (size_t row = 0; row < sizes->count; row++)
-        for (size_t i = 0; i < sizes->trait_count && packing->host_of[row] != WH_NOWHERE; i++) {
-            state.of_units[packing->problem->leader[row] * width + i] +=
-                sizes->traits[row * sizes->trait_count + i];
-            state.of_bins[packing->host_of[row] * width + i] +=
-                sizes->traits[row * sizes->trait_count + i];
+        if (packing->host_of[row] != WH_NOWHERE) {
+            add_row(out, row, out->of_units + packing->problem->leader[row] * width);
+            add_row(out, row, out->of_bins + packing->host_of[row] * width);
         }
+    for (size_t bin = 0; bin < packing->reach; bin++)
+        out->strains[bin] = strain(out, bin, sizes->count, sizes->count);
+    return WH_OK;
+}
+
+wh_status wh_pack_balance(wh_run *run, wh_packing *packing, const bool *stays, bool quickly) {
+    WH_SCRATCH(scratch);
+    size_t all = 0, count = 0, *units = wh_packing_units(&scratch, packing, &all);
+    balance state;
+    WH_TRY(set_up(&scratch, packing, &state));
+    for (size_t i = 0; i < all; i++)
+        if (packing->host_of[units[i]] != WH_NOWHERE && !(stays && stays[units[i]]))
+            units[count++] = units[i];
     wh_random random = wh_random_stream(run->seed, "swaps", 0);
-    for (size_t i = 0; i < SWEEPS * count; i++) {
+    size_t sweeps = quickly || wh_packing_parts(packing) > 1 ? QUICK_SWEEPS : SWEEPS;
+    for (size_t i = 0; i < sweeps * count; i++) {
         WH_TRY(wh_run_check_cancelled(run));
         try_move(&state, units[i % count], i);
         try_swap(&state, units, count, i % count, &random);

@@ -112,6 +112,8 @@ wh_status wh_packing_consolidate(wh_run *run, wh_packing *packing, size_t patien
         emptied = false;
         for (size_t i = 0, failures = 0; i < reach && failures < patience; i++) {
             WH_TRY(wh_run_check_cancelled(run));
+            if (packing->fewest_hosts && wh_packing_hosts(packing) <= packing->fewest_hosts)
+                return WH_OK;
             if (!packing->counts[order[i]])
                 continue;
             bool done = empty(packing, units, unit_count, order[i], room);

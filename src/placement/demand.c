@@ -2,49 +2,79 @@
 
 #include "model/memory.h"
 
-#define LONGEST_HOLD WH_HOUR
+enum { MOST_STEPS = 1 << 20 };
 
 typedef struct {
     wh_demand_options options;
     wh_demand *demand;
+    size_t *row_of; /* By entity, plus one; or 0. */
 } reading;
 
-/* Returns whether there are any values. */
-static bool hold_and_scale(float *row, wh_axis axis, double factor) {
-    size_t longest = (size_t)WH_MAX(LONGEST_HOLD / axis.step, 1), since = longest;
-    float last = NAN;
-    for (size_t k = 0; k < axis.count; k++) {
-        since = isnan(row[k]) ? since + 1 : 0;
-        last = since ? last : (float)(fmax(row[k], 0) * factor);
-        row[k] = since <= longest ? last : NAN;
+/* Room for jobs must hold the largest that ran in it. */
+static wh_status read_sizes(wh_cursor *cursor, const reading *state, wh_tenant *tenant) {
+    const wh_demand_options *options = &state->options;
+    const wh_demand *demand = state->demand;
+    const wh_entity *own = cursor->entity;
+    for (size_t e = tenant->entity; e != WH_NO_ENTITY;
+         e = tenant->state == WH_ENDED ? options->lifetimes[e].predecessor : WH_NO_ENTITY) {
+        cursor->entity = &cursor->dataset->entities[e];
+        for (size_t m = 0; m < demand->use.metrics; m++) {
+            double size = 0;
+            WH_TRY(wh_resource_size(cursor, options->resources, demand->kinds[m], &size));
+            tenant->given[m] =
+                fmaxf(tenant->given[m], (float)(size * (1 + options->growth) / demand->whole[m]));
+        }
     }
-    return !isnan(last);
+    cursor->entity = own;
+    /* A container's limit may be more than its node has. */
+    return wh_entity_is_container(own) || tenant->state == WH_ENDED
+               ? WH_OK
+               : wh_resource_cores(cursor, options->resources, &tenant->vcpus);
+}
+
+/* Zeros from before a machine was first switched on say nothing of its load. */
+static size_t first_step(const wh_demand *demand, size_t row, const wh_lifetime *lifetime) {
+    const float *cpu = wh_tensor_row(&demand->use, row, WH_CPU_ROW);
+    const float *memory = wh_tensor_row(&demand->use, row, WH_MEMORY_ROW);
+    size_t k = 0;
+    while (lifetime->state == WH_RUNNING && !(cpu[k] > 0 || memory[k] > 0) &&
+           k + 1 < demand->axis.count && wh_axis_time(demand->axis, k + 1) <= lifetime->ran.from)
+        k++;
+    return k;
 }
 
 static wh_status read_entity(wh_cursor *cursor, size_t entity, void *user) {
     const reading *state = user;
+    const wh_demand_options *options = &state->options;
     wh_demand *demand = state->demand;
-    bool present = false;
+    if (!state->row_of[entity])
+        return WH_OK;
+    size_t row = state->row_of[entity] - 1, steps = demand->axis.count;
+    wh_tenant *tenant = &demand->tenants[row];
+    *tenant = (wh_tenant){entity, options->lifetimes[entity].state};
+    WH_SCRATCH(scratch);
+    float *spare = wh_pool_reserve(&scratch, steps, sizeof *spare);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(read_sizes(cursor, state, tenant));
+    for (size_t m = 0; m < demand->use.metrics; m++)
+        WH_TRY(wh_lifetime_read(cursor, options->resources, demand->kinds[m], options->lifetimes,
+                                demand->axis, spare, wh_tensor_row(&demand->use, row, m)));
+    float *memory = wh_tensor_row(&demand->use, row, WH_MEMORY_ROW);
+    size_t created = 0;
+    while (created < steps && isnan(memory[created]) &&
+           isnan(wh_tensor_row(&demand->use, row, WH_CPU_ROW)[created]))
+        created++;
+    tenant->first = first_step(demand, row, &options->lifetimes[entity]);
     for (size_t m = 0; m < demand->use.metrics; m++) {
-        float *row = wh_tensor_row(&demand->use, entity, m);
-        double size = 0, factor = (1 + state->options.growth) / demand->whole[m];
-        WH_TRY(wh_resource_read(cursor, state->options.resources, demand->kinds[m], demand->axis,
-                                row));
-        WH_TRY(wh_resource_size(cursor, state->options.resources, demand->kinds[m], &size));
-        demand->given[entity][m] = (float)(size * factor);
-        present |= hold_and_scale(row, demand->axis, factor) || size > 0;
+        float *use = wh_tensor_row(&demand->use, row, m);
+        float factor = (float)((1 + options->growth) / demand->whole[m]);
+        for (size_t k = 0; k < steps; k++)
+            use[k] = k < tenant->first ? NAN : use[k] * factor;
     }
-    for (size_t s = 0; !present && s < cursor->entity->series_count; s++) {
-        WH_TRY(wh_cursor_read(cursor, &cursor->entity->series[s]));
-        present = cursor->samples.count > 0;
-    }
-    demand->entities[entity] = present;
-    float given = demand->given[entity][WH_MEMORY_ROW];
-    demand->fixed_memory[entity] = state->options.memory == WH_MEMORY_PROVISIONED && given > 0;
-    float *memory = wh_tensor_row(&demand->use, entity, WH_MEMORY_ROW);
-    const float *cpu = wh_tensor_row(&demand->use, entity, WH_CPU_ROW);
-    for (size_t k = 0; demand->fixed_memory[entity] && k < demand->axis.count; k++)
-        memory[k] = isnan(memory[k]) && isnan(cpu[k]) ? NAN : given;
+    float given = tenant->given[WH_MEMORY_ROW];
+    tenant->fixed_memory = options->memory == WH_MEMORY_PROVISIONED && given > 0;
+    for (size_t k = WH_MIN(created, tenant->first); tenant->fixed_memory && k < steps; k++)
+        memory[k] = given;
     return WH_OK;
 }
 
@@ -75,38 +105,26 @@ static wh_status check_usage(wh_run *run, wh_demand_options options, const wh_de
 
 wh_status wh_demand_read(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
                          wh_demand_options options, wh_demand *out) {
-    size_t count = dataset->entity_count;
-    *out = (wh_demand){.zone = &dataset->zone,
-                       .entities = WH_NEW(pool, size_t, count),
-                       .given = wh_pool_alloc(pool, count, sizeof *out->given),
-                       .fixed_memory = WH_NEW(pool, bool, count)};
+    WH_SCRATCH(scratch);
+    if (options.count == 0)
+        return WH_FAIL(run, "the span holds no samples. Widen --from and --to.");
+    *out = (wh_demand){.zone = &dataset->zone, .tenants = WH_NEW(pool, wh_tenant, options.count)};
     size_t metrics = choose_resources(options.hosts, out);
     WH_TRY(check_usage(run, options, out, metrics));
     wh_dataset free_step = *dataset;
     free_step.resample = false;
-    out->axis =
-        wh_axis_for(&free_step, 0, WH_MIN(wh_memory_cells(run) / (count * metrics + 1), 1 << 20));
+    size_t room = wh_memory_cells(run) / (WH_MAX(options.all_rows, options.count) * metrics + 1);
+    out->axis = wh_axis_for(&free_step, 0, WH_MIN(room, MOST_STEPS));
     if (out->axis.step != dataset->step)
-        WH_TRY(wh_warn(
-            run, "to fit in memory, load is taken as means over %s, which hide shorter peaks.",
-            wh_duration_format(out->axis.step).text));
-    wh_tensor *use = &out->use;
-    *use = wh_tensor_new(pool, count, metrics, out->axis.count);
+        WH_TRY(wh_warn(run, "to fit in memory, load is taken as its highest value in each %s.",
+                       wh_duration_format(out->axis.step).text));
+    out->use = wh_tensor_new(pool, options.count, metrics, out->axis.count);
+    reading state = {options, out, WH_NEW(&scratch, size_t, dataset->entity_count)};
     WH_TRY(wh_pool_status(pool));
-    WH_TRY(wh_dataset_each(run, dataset, "Reading load", read_entity, &(reading){options, out}));
-    use->entities = 0;
-    for (size_t e = 0; e < count; e++) {
-        if (!out->entities[e]) /* So far it says whether the entity has samples. */
-            continue;
-        size_t row = use->entities++;
-        memmove(wh_tensor_row(use, row, 0), wh_tensor_row(use, e, 0),
-                metrics * use->stride * sizeof(float));
-        memmove(out->given[row], out->given[e], sizeof *out->given);
-        out->fixed_memory[row] = out->fixed_memory[e];
-        out->entities[row] = e;
-    }
-    return use->entities ? WH_OK
-                         : WH_FAIL(run, "the span holds no samples. Widen --from and --to.");
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t row = 0; row < options.count; row++)
+        state.row_of[options.entities[row]] = row + 1;
+    return wh_dataset_each(run, dataset, "Reading load", read_entity, &state);
 }
 
 float wh_demand_capacity(const wh_demand *demand, const wh_host *host, size_t metric) {
@@ -114,14 +132,15 @@ float wh_demand_capacity(const wh_demand *demand, const wh_host *host, size_t me
 }
 
 void wh_demand_sum(const wh_demand *demand, const size_t *host_of, size_t bin, size_t metric,
-                   size_t first, size_t end, float *load) {
-    memset(load + first, 0, (end - first) * sizeof *load);
+                   float *load) {
+    size_t steps = demand->axis.count;
+    memset(load, 0, steps * sizeof *load);
     for (size_t row = 0; row < demand->use.entities; row++) {
         if (host_of && host_of[row] != bin)
             continue;
         const float *use = wh_tensor_row(&demand->use, row, metric);
 #pragma omp simd
-        for (size_t k = first; k < end; k++)
+        for (size_t k = 0; k < steps; k++)
             load[k] += use[k] == use[k] ? use[k] : 0;
     }
 }

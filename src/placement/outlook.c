@@ -21,6 +21,8 @@ static wh_status fits_with_growth(wh_run *run, const wh_plan *plan, double growt
         grown.rooms[i] = fminf(plan->sizes.rooms[i] * (float)(1 + growth), 1);
     wh_status status = wh_pack_tightly(run, &packing);
     *fits = status == WH_OK && wh_packing_hosts(&packing) <= hosts;
+    for (size_t bin = 0; *fits && bin < packing.reach; bin++) /* Pins are placed without a check. */
+        *fits = wh_packing_fullness(&packing, bin, NULL) <= WH_SLACK;
     return status == WH_FAILED ? WH_OK : status;
 }
 
@@ -75,7 +77,7 @@ wh_status wh_plan_look_ahead(wh_run *run, size_t spare, wh_plan *plan) {
     WH_TRY(wh_pool_status(&scratch));
     double highest = 0, growth = 0;
     for (size_t m = 0; m < demand->use.metrics; m++) {
-        wh_demand_sum(demand, NULL, WH_NOWHERE, m, 0, steps, total);
+        wh_demand_sum(demand, NULL, WH_NOWHERE, m, total);
         double peak = 0, sum = 0, seen = 0;
         for (size_t k = 0; k < steps; k++) {
             peak = fmax(peak, total[k]);
@@ -88,6 +90,7 @@ wh_status wh_plan_look_ahead(wh_run *run, size_t spare, wh_plan *plan) {
     }
     plan->lower_bound = (size_t)fmax(ceil(highest / WH_SLACK), 1);
     WH_TRY(find_growth_room(run, spare, plan));
+    plan->trend_known = (int64_t)steps * demand->axis.step >= FEWEST_TREND_DAYS * WH_DAY;
     plan->days_left = growth > 0 ? plan->growth_room / growth : NAN;
     return WH_OK;
 }

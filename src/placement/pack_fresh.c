@@ -3,28 +3,28 @@
 
 enum { PATIENCE = 2 };
 
-static bool is_absent(const wh_packing *packing, size_t unit) {
-    for (size_t row = unit; row != WH_NOWHERE; row = packing->problem->next[row])
-        if (!packing->sizes->absent[row])
-            return false;
-    return packing->sizes->leave_out_absent;
+/* 0 for a pinned unit, 1 for one that a rule keeps on some hosts, and 2 for the rest. */
+static int freedom_of(const wh_problem *problem, size_t unit) {
+    bool tied = false;
+    for (size_t row = unit; row != WH_NOWHERE; row = problem->next[row])
+        for (size_t at = problem->bond_starts[row]; at < problem->bond_starts[row + 1]; at++)
+            tied |= problem->bonds[problem->bonds_of[at]].barred != NULL;
+    return wh_unit_pin(problem, unit) != WH_NOWHERE ? 0 : tied ? 1 : 2;
 }
 
 typedef struct {
     size_t *units, count;
 } queue;
 
-/* The units to place: the pinned, then the rest, each with the bulkiest first. */
+/* The units to place: the least free first, and of those the bulkiest. */
 static wh_status line_up(wh_pool *pool, const wh_packing *packing, queue *out) {
     size_t count = 0, *units = wh_packing_units(pool, packing, &count);
     *out = (queue){WH_NEW(pool, size_t, count)};
     WH_TRY(wh_pool_status(pool));
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < count; i++) {
-            bool pinned = wh_unit_pin(packing->problem, units[i]) != WH_NOWHERE;
-            if (pinned == (pass == 0) && !is_absent(packing, units[i]))
+    for (int freedom = 0; freedom <= 2; freedom++)
+        for (size_t i = 0; i < count; i++)
+            if (freedom_of(packing->problem, units[i]) == freedom)
                 out->units[out->count++] = units[i];
-        }
     return WH_OK;
 }
 

@@ -13,7 +13,8 @@ static bool is_misplaced(const wh_packing *packing, size_t unit) {
     if (bin == WH_NOWHERE || !is_whole(packing, unit))
         return true;
     const wh_bin *host = &packing->problem->bins[bin];
-    return !wh_bin_is_usable(host) || wh_packing_clash(packing, unit, bin, WH_NOWHERE);
+    return !wh_bin_is_usable(host) || !wh_unit_is_narrow_enough(packing->problem, unit, bin) ||
+           wh_packing_clash(packing, unit, bin, WH_NOWHERE);
 }
 
 /* A unit that is split gathers on one of its own hosts, if it can. */
@@ -34,7 +35,8 @@ static size_t choose_leaver(const wh_packing *packing, size_t bin, const bool *s
     for (size_t row = 0; row < packing->sizes->count; row++) {
         double relief = wh_room(packing->sizes, row)[cell];
         size_t unit = packing->problem->leader[row];
-        if (packing->host_of[row] != bin || stuck[unit] || relief <= 0)
+        if (packing->host_of[row] != bin || stuck[unit] || relief <= 0 ||
+            packing->problem->stays[row])
             continue;
         double cost = relief >= excess ? wh_room_peak(packing->sizes, row, WH_MEMORY_ROW) + relief
                                        : 10 - relief;
@@ -98,7 +100,7 @@ static wh_status even_out_movers(wh_run *run, wh_packing *packing) {
     WH_TRY(wh_pool_status(&scratch));
     for (size_t row = 0; row < rows; row++)
         stays[packing->problem->leader[row]] |= before[row] == packing->problem->current[row];
-    WH_TRY(wh_pack_balance(run, packing, 0, stays));
+    WH_TRY(wh_pack_balance(run, packing, stays, false));
     WH_TRY(shorten(packing, &done));
     for (size_t row = 0; !done && row < rows; row++)
         wh_packing_put(packing, row, before[row]);

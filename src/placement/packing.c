@@ -40,7 +40,10 @@ const wh_rule *wh_packing_clash(const wh_packing *packing, size_t unit, size_t b
     for (size_t row = unit; row != WH_NOWHERE; row = problem->next[row])
         for (size_t at = problem->bond_starts[row]; at < problem->bond_starts[row + 1]; at++) {
             const wh_bond *bond = &problem->bonds[problem->bonds_of[at]];
-            for (size_t i = 0; i < bond->count && !bond->rule->soft && !bond->rule->together; i++)
+            if (bond->barred && bond->barred[bin])
+                return bond->rule;
+            for (size_t i = 0; i < bond->count && !bond->rule->soft && bond->rule->kind == WH_APART;
+                 i++)
                 if (bond->rows[i] != row && packing->host_of[bond->rows[i]] == bin &&
                     problem->leader[bond->rows[i]] != without)
                     return bond->rule;
@@ -57,9 +60,17 @@ int wh_packing_soft_cost(const wh_packing *packing, size_t unit, size_t bin) {
             for (size_t i = 0; i < bond->count && bond->rule->soft; i++)
                 if (problem->leader[bond->rows[i]] != unit &&
                     packing->host_of[bond->rows[i]] == bin)
-                    cost += bond->rule->together ? -1 : 1;
+                    cost += bond->rule->kind == WH_TOGETHER ? -1 : 1;
         }
     return cost;
+}
+
+bool wh_unit_is_narrow_enough(const wh_problem *problem, size_t unit, size_t bin) {
+    for (size_t row = unit; row != WH_NOWHERE; row = problem->next[row])
+        if (!problem->pinned[row] &&
+            !wh_is_wide_enough(problem->bins[bin].cores, problem->demand->tenants[row].vcpus))
+            return false;
+    return true;
 }
 
 size_t wh_unit_pin(const wh_problem *problem, size_t unit) {
@@ -94,6 +105,7 @@ bool wh_packing_fits(const wh_packing *packing, size_t unit, size_t bin, size_t 
             add_room(sizes, row, -(packing->host_of[row] == bin), packing->extra);
     }
     return has_room(sizes, &problem->bins[bin], load, wh_room(sizes, unit)) &&
+           wh_unit_is_narrow_enough(problem, unit, bin) &&
            !wh_packing_clash(packing, unit, bin, without);
 }
 
@@ -198,8 +210,13 @@ wh_status wh_packing_refuse(wh_run *run, const wh_packing *packing, size_t unit)
             "no host has room for %s under the rule \"%s\" and any pins. Add a host, lower "
             "--spare, or relax the rule.",
             name, rule->name);
+    if (wh_unit_pin(problem, unit) != WH_NOWHERE)
+        return WH_FAIL(run, "%s is pinned to a host that has no room for it. Unpin it.", name);
+    bool by_size = problem->demand->tenants[unit].fixed_memory;
     return WH_FAIL(run,
-                   "there are too few hosts: none has room for %s. Add hosts, lower --spare, unpin "
-                   "entities, or pack memory on use with --memory usage.",
-                   name);
+                   "there are too few hosts: none has room for %s. Add hosts, or lower --spare.%s",
+                   problem->demand->tenants[unit].state == WH_ENDED ? "the jobs" : name,
+                   by_size ? " Memory is packed on what is provisioned, unless --memory says "
+                             "usage."
+                           : "");
 }

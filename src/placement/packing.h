@@ -20,7 +20,8 @@ typedef struct {
         most_moves; /* First placements are logged, but are not held against the limit. */
     size_t placements;
     bool out_of_moves;
-    double *extra; /* Scratch, as wide as a room. */
+    size_t fewest_hosts; /* None is emptied once only so many are in use. */
+    double *extra;       /* Scratch, as wide as a room. */
 } wh_packing;
 
 wh_status wh_packing_new(wh_pool *pool, const wh_problem *problem, const wh_sizes *sizes,
@@ -50,8 +51,10 @@ static inline size_t wh_stretch_at(wh_stretch stretch, size_t index) {
 bool wh_packing_fits(const wh_packing *packing, size_t unit, size_t bin, size_t without);
 /* The soft rules that the unit would break there, less those that it would keep. */
 int wh_packing_soft_cost(const wh_packing *packing, size_t unit, size_t bin);
-/* The binding anti-affinity rule that the unit would break there, or NULL. */
+/* The binding anti-affinity rule, or rule about hosts, that the unit would break there, or NULL. */
 const wh_rule *wh_packing_clash(const wh_packing *packing, size_t unit, size_t bin, size_t without);
+/* Whether the bin has as many cores as each of the unit has vCPUs. */
+bool wh_unit_is_narrow_enough(const wh_problem *problem, size_t unit, size_t bin);
 /* The bin that one of the unit is pinned to, or WH_NOWHERE. */
 size_t wh_unit_pin(const wh_problem *problem, size_t unit);
 /* Its largest share of any resource at any time. */
@@ -80,8 +83,8 @@ wh_status wh_packing_refuse(wh_run *run, const wh_packing *packing, size_t unit)
 
 /* On as few hosts as it can find, taking no notice of where entities are now. */
 wh_status wh_pack_tightly(wh_run *run, wh_packing *packing);
-/* Moves and swaps that even out the traits over the hosts in use, or over `hosts` if that is more,
- * and keep soft rules. `stays`, by row, may be NULL. Nothing is logged. */
-wh_status wh_pack_balance(wh_run *run, wh_packing *packing, size_t hosts, const bool *stays);
+/* Moves and swaps among the hosts in use that lower their load at the busiest moments, even out
+ * the traits, and keep soft rules. `stays`, by row, may be NULL. Nothing is logged. */
+wh_status wh_pack_balance(wh_run *run, wh_packing *packing, const bool *stays, bool quickly);
 /* From the current placement: mends what is wrong, then frees hosts, in few moves. */
 wh_status wh_pack_from_current(wh_run *run, wh_packing *packing);

@@ -1,115 +1,199 @@
 #include "placement/plan.h"
 
 #include "base/parallel.h"
+#include "placement/oversized.h"
 
 static const double headrooms[WH_HEADROOMS] = {-0.3, -0.2, -0.1, -0.05, 0,   0.025, 0.05,
                                                0.1,  0.15, 0.2,  0.3,   0.5, 1};
-/* UNTESTED is for a history too short to backtest. */
+/* UNTESTED is for a history too short to tell the risk. */
 enum { NO_HEADROOM = 4, UNTESTED = 10, CURVE_END = 10 };
-/* Next month may be rougher than the days so far, so the backtest must stay this far under the
- * ceiling. */
-#define MARGIN 5
-
-/* Cuts what no host could hold down to the largest host, so that it gets one of its own. */
-static wh_status cap_oversized(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
-                               wh_demand *demand, wh_plan *out) {
-    out->oversized = WH_NEW(pool, size_t, demand->use.entities);
-    WH_TRY(wh_pool_status(pool));
-    for (size_t row = 0; row < demand->use.entities; row++) {
-        bool named = false;
-        for (size_t m = 0; m < demand->use.metrics; m++) {
-            float *use = wh_tensor_row(&demand->use, row, m), peak = 0;
-#pragma omp simd reduction(max : peak)
-            for (size_t k = 0; k < demand->axis.count; k++) {
-                peak = WH_MAX(use[k], peak);
-                use[k] = use[k] > 1 ? 1 : use[k];
-            }
-            if (peak <= WH_SLACK || named)
-                continue;
-            named = true;
-            out->oversized[out->oversized_count++] = row;
-            WH_TRY(wh_warn(
-                run,
-                "%s needs %.2f times the %s of the largest host. It is given all of one, which "
-                "is not enough: add a larger host, shrink it, or leave it out with --exclude.",
-                dataset->entities[demand->entities[row]].title, peak,
-                wh_resource_word(demand->kinds[m])));
-        }
-    }
-    return WH_OK;
-}
-
-static wh_status try_level(wh_run *run, const wh_backtest *test, size_t level, wh_plan *plan) {
-    return plan->curve[level].hosts
-               ? WH_OK
-               : wh_backtest_run(run, &plan->problem, test, headrooms[level], &plan->curve[level]);
-}
 
 typedef struct {
-    const wh_backtest *test;
-    wh_plan *plan;
-} curve;
+    const wh_problem *problem;
+    const wh_plan_options *options;
+    wh_sizes measured;
+    bool testable;
+    wh_trial *curve;
+} planner;
+
+/* A placement at one headroom. Its packing points to its sizes, so it is not copied. */
+typedef struct {
+    wh_pool pool;
+    wh_sizes sizes;
+    wh_packing packing;
+    wh_trial trial;
+    wh_risk *risks;
+    /* Two parts of the risk: that which more room would lower, and that which more history would.
+     */
+    double avoidable, unforeseen;
+} attempt;
+
+static void free_attempt(attempt *self) {
+    wh_pool_free(&self->pool);
+}
+
+/* Nothing helps a host that has one entity, or none that may move. */
+static wh_status assess(wh_run *run, const planner *state, const wh_sizes *measured, attempt *out) {
+    const wh_packing *packing = &out->packing;
+    out->risks = WH_NEW(&out->pool, wh_risk, state->problem->bin_count);
+    bool *mendable = WH_NEW(&out->pool, bool, state->problem->bin_count);
+    WH_TRY(wh_pool_status(&out->pool));
+    out->trial.hosts = wh_packing_hosts(packing);
+    out->trial.risk = state->testable ? 0 : NAN;
+    if (!state->testable)
+        return WH_OK;
+    WH_TRY(wh_risk_estimate(run, packing, measured, out->risks));
+    for (size_t row = 0; row < measured->count; row++)
+        if (packing->host_of[row] != WH_NOWHERE)
+            mendable[packing->host_of[row]] |= !state->problem->pinned[row];
+    for (size_t bin = 0; bin < packing->reach; bin++) {
+        double hosts = (double)out->trial.hosts;
+        wh_risk own = out->risks[bin];
+        out->trial.risk += wh_risk_total(own) / hosts;
+        out->avoidable += mendable[bin] && packing->counts[bin] > 1 ? own.foreseen / hosts : 0;
+        out->unforeseen += own.unforeseen / hosts;
+    }
+    return WH_OK;
+}
+
+static wh_status start(const planner *state, const wh_sizes *measured, double headroom,
+                       attempt *out) {
+    free_attempt(out);
+    *out = (attempt){.trial = {headroom}};
+    WH_TRY(wh_sizes_with_headroom(&out->pool, state->problem->demand, measured, headroom,
+                                  &out->sizes));
+    return wh_packing_new(&out->pool, state->problem, &out->sizes, &out->packing);
+}
+
+static size_t count_hosts_in_use(const wh_problem *problem) {
+    size_t count = 0;
+    for (size_t bin = 0; bin < problem->named_count; bin++)
+        count += problem->bins[bin].occupied;
+    return count;
+}
+
+/* No host is freed at a risk that is not known. A spare stays on, so one may be emptied for that.
+ */
+static size_t hosts_to_keep(const wh_problem *problem, size_t spare) {
+    size_t usable = 0;
+    for (size_t bin = 0; bin < problem->named_count; bin++)
+        usable += !problem->bins[bin].drained;
+    return WH_MIN(count_hosts_in_use(problem), usable - WH_MIN(spare, usable));
+}
+
+static size_t count_free_hosts(const wh_packing *packing) {
+    size_t count = 0;
+    for (size_t bin = 0; bin < packing->problem->bin_count; bin++)
+        count += !packing->counts[bin] && !packing->problem->bins[bin].drained;
+    return count;
+}
+
+static bool has_stayers(const wh_problem *problem) {
+    for (size_t row = 0; row < problem->demand->use.entities; row++)
+        if (problem->stays[row])
+            return true;
+    return false;
+}
+
+/* The placement that would be delivered. */
+static wh_status place(wh_run *run, const planner *state, size_t level, attempt *out) {
+    const wh_problem *problem = state->problem;
+    wh_packing *packing = &out->packing;
+    size_t spare = state->options->constraints.spare;
+    WH_TRY(start(state, &state->measured, headrooms[level], out));
+    if (problem->has_current) {
+        packing->most_moves = WH_MIN(packing->most_moves, state->options->most_moves);
+        packing->fewest_hosts = state->testable ? 0 : hosts_to_keep(problem, spare);
+        WH_TRY(wh_pack_from_current(run, packing));
+    } else {
+        WH_TRY(wh_pack_tightly(run, packing));
+        WH_TRY(wh_pack_balance(run, packing, NULL, false));
+        packing->move_count = 0;
+    }
+    if (count_free_hosts(packing) < spare && !packing->out_of_moves && !has_stayers(problem))
+        return WH_FAIL(run,
+                       "there are too few hosts: the load takes %zu, which leaves %zu spare, not "
+                       "%zu. Add hosts, or lower --spare.",
+                       wh_packing_hosts(packing), count_free_hosts(packing), spare);
+    WH_TRY(assess(run, state, &state->measured, out));
+    state->curve[level] = out->trial;
+    return WH_OK;
+}
+
+/* Where a short history takes up the ceiling by itself, the rest is held to a fifth of it. */
+static bool needs_room(const attempt *tried, double ceiling) {
+    return tried->avoidable > fmax(ceiling - tried->unforeseen, ceiling / 5);
+}
+
+/* `tries` holds two, and `*best` is left at one of them. */
+static wh_status search(wh_run *run, const planner *state, attempt *tries, attempt **best) {
+    wh_pack_method method = state->options->sizing.method;
+    bool chooses = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
+    size_t level = chooses && !state->testable ? UNTESTED : NO_HEADROOM;
+    double ceiling = state->options->risk;
+    wh_status status = WH_OK;
+    *best = tries;
+    while ((status = place(run, state, level, *best)) == WH_FAILED && level > NO_HEADROOM)
+        level--;
+    if (status != WH_OK || !chooses || !state->testable)
+        return status;
+    bool raises = needs_room(*best, ceiling);
+    while (raises ? needs_room(*best, ceiling) && level + 1 < WH_HEADROOMS
+                  : ceiling > WH_USUAL_RISK && level > 0) {
+        attempt *next = *best == tries ? tries + 1 : tries;
+        level = raises ? level + 1 : level - 1;
+        status = place(run, state, level, next);
+        if (status != WH_OK)
+            return status == WH_FAILED ? WH_OK : status;
+        if (!raises && needs_room(next, ceiling))
+            break;
+        *best = !raises || next->avoidable < (*best)->avoidable ? next : *best;
+    }
+    return WH_OK;
+}
+
+/* A packing from nothing, to hold the plan against. It has no hosts if it does not fit. */
+static wh_status try_afresh(wh_run *run, const planner *state, const wh_sizes *sizes,
+                            double headroom, bool with_risk, wh_trial *out) {
+    WH_AUTO(free_attempt) attempt trial = {0};
+    WH_TRY(start(state, sizes, headroom, &trial));
+    wh_status status = wh_pack_tightly(run, &trial.packing);
+    if (status != WH_OK)
+        return status == WH_FAILED ? WH_OK : status;
+    *out = (wh_trial){headroom, NAN, wh_packing_hosts(&trial.packing)};
+    if (!with_risk || !state->testable)
+        return WH_OK;
+    WH_TRY(wh_pack_balance(run, &trial.packing, NULL, true));
+    WH_TRY(assess(run, state, &state->measured, &trial));
+    *out = trial.trial;
+    return WH_OK;
+}
 
 static wh_status draw_point(wh_run *run, size_t level, void *user) {
-    const curve *state = user;
-    return try_level(run, state->test, level, state->plan);
+    const planner *state = user;
+    return state->curve[level].hosts ? WH_OK
+                                     : try_afresh(run, state, &state->measured, headrooms[level],
+                                                  true, &state->curve[level]);
 }
 
-/* One stretch with load that no other showed says little of the method, and the plan itself has
- * seen it. So by default the median third decides. */
-static bool is_safe(const wh_trial *trial, const wh_plan_options *options) {
-    return !(trial->risk * MARGIN > options->risk ||
-             (options->cautious && trial->worst_risk > options->risk));
-}
-
-static wh_status choose_level(wh_run *run, const wh_backtest *test, const wh_plan_options *options,
-                              wh_plan *plan, size_t *level) {
-    wh_pack_method method = options->sizing.method;
-    bool chooses = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
-    *level = chooses && !test->possible ? UNTESTED : NO_HEADROOM;
-    WH_TRY(try_level(run, test, *level, plan));
-    if (!chooses || !test->possible)
-        return WH_OK;
-    while (!is_safe(&plan->curve[*level], options) && plan->curve[*level].hosts &&
-           *level + 1 < WH_HEADROOMS)
-        WH_TRY(try_level(run, test, ++*level, plan));
-    for (; *level > 0 && *level <= NO_HEADROOM && options->risk > WH_USUAL_RISK; --*level) {
-        WH_TRY(try_level(run, test, *level - 1, plan));
-        if (!(plan->curve[*level - 1].worst_risk * MARGIN <= options->risk))
-            break;
+static wh_status compare_methods(wh_run *run, const planner *state, wh_plan *plan) {
+    const wh_plan_options *options = state->options;
+    for (wh_pack_method method = 0; method < WH_PACK_METHODS; method++) {
+        WH_SCRATCH(scratch);
+        wh_sizes sizes;
+        wh_sizing how = options->sizing;
+        how.method = method;
+        how.only_rooms = !options->with_comparison;
+        /* With nothing to go by now, the packing on provisioned size stands in for "before". */
+        if (!options->with_comparison &&
+            (method != WH_PACK_PROVISIONED || plan->problem.has_current))
+            continue;
+        WH_TRY(wh_sizes_find(run, &scratch, plan->problem.demand, how, &sizes));
+        bool hourly = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
+        WH_TRY(try_afresh(run, state, &sizes, hourly ? plan->chosen.headroom : 0,
+                          options->with_comparison, &plan->methods[method]));
     }
     return WH_OK;
-}
-
-static wh_status mark_spares(wh_run *run, size_t wanted, wh_plan *plan) {
-    const wh_problem *problem = &plan->problem;
-    plan->spares = 0;
-    for (size_t bin = 0; bin < problem->bin_count; bin++) {
-        plan->spare[bin] =
-            plan->spares < wanted && !plan->packing.counts[bin] && !problem->bins[bin].drained;
-        plan->spares += plan->spare[bin];
-    }
-    if (plan->spares < wanted && !plan->packing.out_of_moves)
-        return WH_FAIL(
-            run,
-            "there are too few hosts: the load takes %zu, which leaves %zu spare, not %zu. Add "
-            "hosts, or lower --spare.",
-            wh_packing_hosts(&plan->packing), plan->spares, wanted);
-    return WH_OK;
-}
-
-static wh_status pack(wh_run *run, wh_pool *pool, const wh_sizes *measured,
-                      const wh_plan_options *options, double headroom, wh_plan *plan) {
-    WH_TRY(wh_sizes_with_headroom(pool, plan->problem.demand, measured, headroom, &plan->sizes));
-    WH_TRY(wh_packing_new(pool, &plan->problem, &plan->sizes, &plan->packing));
-    if (plan->problem.has_current) {
-        plan->packing.most_moves = WH_MIN(plan->packing.most_moves, options->most_moves);
-        WH_TRY(wh_pack_from_current(run, &plan->packing));
-    } else {
-        WH_TRY(wh_pack_afresh(run, &plan->packing, 0));
-        plan->packing.move_count = 0;
-    }
-    return mark_spares(run, options->constraints.spare, plan);
 }
 
 static bool covers(const wh_bin *spare, const wh_bin *used) {
@@ -119,23 +203,40 @@ static bool covers(const wh_bin *spare, const wh_bin *used) {
     return true;
 }
 
+static wh_status warn_of_risk(wh_run *run, const planner *state, const attempt *chosen) {
+    const wh_plan_options *options = state->options;
+    wh_pack_method method = options->sizing.method;
+    const char *cause =
+        !needs_room(chosen, options->risk)
+            ? (chosen->avoidable + chosen->unforeseen > options->risk
+                   ? "It takes a longer history to show that it is lower."
+                   : "It lies with hosts that have one entity, or none that may move.")
+        : method != WH_PACK_HOURLY && method != WH_PACK_GROUPS
+            ? "The default --pack-on would lower it."
+        : chosen->packing.out_of_moves         ? "Lowering it takes more than --max-moves."
+        : state->curve[WH_HEADROOMS - 1].hosts ? "Even twice the room leaves it so."
+                                               : "Lowering it takes more hosts than there are.";
+    return chosen->trial.risk > options->risk
+               ? wh_warn(run, "%sthe risk of %s is above the ceiling of %s. %s", options->where,
+                         wh_number_percent(chosen->trial.risk).text,
+                         wh_number_percent(options->risk).text, cause)
+               : WH_OK;
+}
+
 static wh_status warn_of_shortfalls(wh_run *run, const wh_plan_options *options,
                                     const wh_plan *plan) {
+    size_t wanted_spares = options->constraints.spare;
     const wh_problem *problem = &plan->problem;
-    if (plan->chosen.risk > options->risk)
-        WH_TRY(wh_warn(
-            run,
-            "the risk of %s is above the ceiling of %s. More hosts, a longer history or the "
-            "default --pack-on would lower it.",
-            wh_number_percent(plan->chosen.risk).text, wh_number_percent(options->risk).text));
-    if (plan->spares < options->constraints.spare)
-        WH_TRY(wh_warn(run, "--max-moves allows only %zu hosts to be kept spare.", plan->spares));
+    bool limited = plan->packing.out_of_moves;
+    if (plan->spares < wanted_spares)
+        WH_TRY(wh_warn(run, "%s%zu hosts are kept spare, not %zu: %s.", options->where,
+                       plan->spares, wanted_spares,
+                       limited ? "--max-moves allows no more"
+                               : "no more can be emptied while those not selected stay"));
     for (size_t bin = 0; bin < plan->packing.reach; bin++) {
         if (wh_packing_fullness(&plan->packing, bin, NULL) > WH_SLACK)
-            WH_TRY(wh_warn(
-                run,
-                "%s stays overfull, so the stated risk does not hold for it. Raise --max-moves.",
-                problem->bins[bin].name));
+            WH_TRY(wh_warn(run, "%s stays overfull: %s.", problem->bins[bin].name,
+                           limited ? "raise --max-moves" : "what fills it is not selected"));
         for (size_t spare = 0; spare < problem->named_count && plan->packing.counts[bin]; spare++)
             if (plan->spare[spare] && !covers(&problem->bins[spare], &problem->bins[bin]))
                 WH_TRY(wh_warn(run, "the spare %s is smaller than %s, and may not hold its load.",
@@ -144,78 +245,69 @@ static wh_status warn_of_shortfalls(wh_run *run, const wh_plan_options *options,
     return WH_OK;
 }
 
-static wh_status take_stock(wh_pool *pool, wh_plan *plan) {
+bool wh_plan_breaks(const wh_plan *plan, const wh_bond *bond) {
+    const size_t *host_of = plan->packing.host_of;
+    for (size_t i = 0; i < bond->count && bond->rule->soft; i++)
+        for (size_t j = 0; j < i; j++)
+            if ((host_of[bond->rows[i]] == host_of[bond->rows[j]]) !=
+                (bond->rule->kind == WH_TOGETHER))
+                return true;
+    return false;
+}
+
+static wh_status adopt(wh_pool *pool, attempt *chosen, size_t wanted_spares, wh_plan *plan) {
     const wh_problem *problem = &plan->problem;
-    bool *used = WH_NEW(pool, bool, problem->bin_count);
+    plan->sizes = chosen->sizes;
+    plan->packing = chosen->packing;
+    plan->packing.sizes = &plan->sizes;
+    plan->chosen = chosen->trial;
+    plan->risks = chosen->risks;
+    plan->hosts_before = count_hosts_in_use(problem);
+    wh_pool_adopt(pool, &chosen->pool);
+    plan->spare = WH_NEW(pool, bool, problem->bin_count);
     WH_TRY(wh_pool_status(pool));
-    for (size_t row = 0; row < plan->sizes.count; row++) {
-        plan->brief_count += plan->sizes.briefly[row];
-        if (problem->current[row] != WH_NOWHERE && !used[problem->current[row]]) {
-            used[problem->current[row]] = true;
-            plan->hosts_before++;
-        }
+    for (size_t bin = 0; bin < problem->bin_count; bin++) {
+        plan->spare[bin] = plan->spares < wanted_spares && !plan->packing.counts[bin] &&
+                           !problem->bins[bin].drained;
+        plan->spares += plan->spare[bin];
     }
-    for (const wh_bond *bond = problem->bonds; bond < problem->bonds + problem->bond_count;
-         bond++) {
-        bool broken = false;
-        for (size_t i = 0; i < bond->count && bond->rule->soft; i++)
-            for (size_t j = 0; j < i; j++)
-                broken |= (plan->packing.host_of[bond->rows[i]] ==
-                           plan->packing.host_of[bond->rows[j]]) != bond->rule->together;
-        plan->broken_soft_rules += broken;
-    }
+    for (size_t row = 0; row < plan->sizes.count; row++)
+        plan->brief_count += plan->sizes.briefly[row] && wh_problem_places(problem, row);
     return WH_OK;
 }
 
-static wh_status compare_methods(wh_run *run, const wh_plan_options *options, wh_plan *plan) {
-    for (wh_pack_method method = 0; method < WH_PACK_METHODS; method++) {
-        WH_SCRATCH(scratch);
-        wh_backtest test;
-        wh_sizing how = options->sizing;
-        how.method = method;
-        /* With nothing to go by now, the packing on provisioned size stands in for "before". */
-        if (!options->with_comparison &&
-            (method != WH_PACK_PROVISIONED || plan->problem.has_current))
-            continue;
-        if (options->with_comparison) {
-            WH_TRY(wh_backtest_prepare(run, &scratch, plan->problem.demand, how, &test));
-        } else {
-            test.possible = false;
-            WH_TRY(wh_sizes_find(run, &scratch, plan->problem.demand, how, &test.sizes[WH_FOLDS]));
-        }
-        bool hourly = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
-        WH_TRY(wh_backtest_run(run, &plan->problem, &test, hourly ? plan->chosen.headroom : 0,
-                               &plan->methods[method]));
-    }
-    return WH_OK;
+static wh_status leave_as_it_is(wh_run *run, wh_pool *pool, const planner *state, wh_plan *plan) {
+    WH_AUTO(free_attempt) attempt present = {0};
+    WH_TRY(start(state, &state->measured, 0, &present));
+    for (size_t row = 0; row < state->measured.count; row++)
+        wh_packing_put(&present.packing, row, plan->problem.current[row]);
+    WH_TRY(assess(run, state, &state->measured, &present));
+    return adopt(pool, &present, 0, plan);
 }
 
 wh_status wh_plan_make(wh_run *run, wh_pool *pool, const wh_dataset *dataset, wh_demand *demand,
                        const wh_hosts *hosts, const wh_plan_options *options, wh_plan *out) {
     *out = (wh_plan){0};
-    wh_backtest test;
-    size_t level = 0;
-    WH_TRY(cap_oversized(run, pool, dataset, demand, out));
+    planner state = {&out->problem, options, .testable = wh_risk_can_be_tested(demand->axis),
+                     .curve = out->curve};
+    size_t spare = options->constraints.spare;
+    WH_TRY(wh_cap_oversized(run, pool, dataset, hosts, demand, &out->oversized,
+                            &out->oversized_count));
     WH_TRY(
         wh_problem_make(run, pool, dataset, demand, hosts, &options->constraints, &out->problem));
-    out->spare = WH_NEW(pool, bool, out->problem.bin_count);
-    WH_TRY(wh_backtest_prepare(run, pool, demand, options->sizing, &test));
-    WH_TRY(choose_level(run, &test, options, out, &level));
-    wh_status status = WH_OK;
-    while ((status = pack(run, pool, &test.sizes[WH_FOLDS], options, headrooms[level], out)) ==
-               WH_FAILED &&
-           level > NO_HEADROOM)
-        level--;
+    WH_TRY(wh_sizes_find(run, pool, demand, options->sizing, &state.measured));
+    if (options->only_lists)
+        return leave_as_it_is(run, pool, &state, out);
+    attempt tries[2] = {0}, *best = NULL;
+    wh_status status = search(run, &state, tries, &best);
+    status = status == WH_OK ? warn_of_risk(run, &state, best) : status;
+    status = status == WH_OK ? adopt(pool, best, spare, out) : status;
+    free_attempt(&tries[0]);
+    free_attempt(&tries[1]);
     WH_TRY(status);
-    WH_TRY(try_level(run, &test, level, out));
-    out->chosen = out->curve[level];
-    out->chosen.hosts = wh_packing_hosts(&out->packing);
-    out->surprised = out->chosen.worst_risk > options->risk;
-    if (options->with_curve && test.possible)
-        WH_TRY(
-            wh_parallel_for(run, "Trying headrooms", CURVE_END, draw_point, &(curve){&test, out}));
-    WH_TRY(take_stock(pool, out));
     WH_TRY(warn_of_shortfalls(run, options, out));
-    WH_TRY(compare_methods(run, options, out));
-    return wh_plan_look_ahead(run, options->constraints.spare, out);
+    if (options->with_curve && state.testable)
+        WH_TRY(wh_parallel_for(run, "Trying headrooms", CURVE_END, draw_point, &state));
+    WH_TRY(compare_methods(run, &state, out));
+    return wh_plan_look_ahead(run, spare, out);
 }

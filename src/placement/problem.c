@@ -10,9 +10,16 @@ static wh_status add_bin(const wh_demand *demand, const wh_host *host, const cha
         return WH_OK;
     wh_bin *bin = &out->bins[out->bin_count++];
     bin->name = name;
+    bin->cores = host->cores;
     for (size_t m = 0; m < demand->use.metrics; m++)
         bin->capacity[m] = wh_demand_capacity(demand, host, m);
     return WH_OK;
+}
+
+/* A plan's ended rows are room for jobs yet to come, which have no host. */
+static const char *host_now(const wh_problem *problem, const wh_hosts *hosts, size_t row) {
+    const wh_tenant *tenant = &problem->demand->tenants[row];
+    return tenant->state == WH_ENDED && problem->is_plan ? NULL : hosts->current[tenant->entity];
 }
 
 static wh_status make_bins(wh_pool *pool, const wh_hosts *hosts, size_t spare, wh_names *names,
@@ -30,61 +37,72 @@ static wh_status make_bins(wh_pool *pool, const wh_hosts *hosts, size_t spare, w
     for (size_t h = 0; h < hosts->count; h++)
         WH_TRY(add_bin(demand, &hosts->items[order[h]], hosts->items[order[h]].name, names, out));
     for (size_t row = 0; out->elastic && row < rows; row++)
-        if (hosts->current[demand->entities[row]])
-            WH_TRY(
-                add_bin(demand, &hosts->shape, hosts->current[demand->entities[row]], names, out));
+        if (host_now(out, hosts, row))
+            WH_TRY(add_bin(demand, &hosts->shape, host_now(out, hosts, row), names, out));
     size_t existing = out->named_count = out->bin_count;
+    const char *cluster = hosts->shape.cluster;
     for (size_t n = 1; out->elastic && out->bin_count < existing + rows + spare; n++)
         WH_TRY(add_bin(demand, &hosts->shape,
-                       wh_pool_format(pool, existing ? "new-%zu" : "host-%zu", n), names, out));
+                       wh_pool_format(pool, "%s%s%s-%zu", cluster ? cluster : "",
+                                      cluster ? "-" : "", existing ? "new" : "host", n),
+                       names, out));
     return WH_OK;
+}
+
+wh_status wh_refuse_unknown_host(wh_run *run, const char *entity, const char *host) {
+    return WH_FAIL(run,
+                   "%s is on the host \"%s\", which is not among the hosts. Add it, with --drain "
+                   "if it is to be emptied.",
+                   entity, host);
 }
 
 static wh_status place_current(wh_run *run, const wh_hosts *hosts, const wh_names *names,
                                wh_problem *out) {
     for (size_t row = 0; row < out->demand->use.entities; row++) {
-        const char *host = hosts->current[out->demand->entities[row]];
+        const char *host = host_now(out, hosts, row);
         uint32_t number = 0;
         if (host && !wh_names_find(names, wh_slice_of(host), &number))
-            return WH_FAIL(
-                run,
-                "%s is on the host \"%s\", which is not among the hosts. Add it, with --drain "
-                "if it is to be emptied.",
-                wh_problem_name(out, row), host);
+            return wh_refuse_unknown_host(run, wh_problem_name(out, row), host);
         out->current[row] = host ? number : WH_NOWHERE;
         out->has_current |= host != NULL;
+        out->bins[number].occupied |= host != NULL;
     }
     return WH_OK;
 }
 
-static wh_status apply_globs(wh_run *run, const wh_constraints *constraints, wh_problem *out) {
-    for (size_t i = 0; i < constraints->drained.count; i++) {
-        bool found = false;
-        for (size_t b = 0; b < out->named_count; b++)
-            if (wh_glob_matches(constraints->drained.items[i], out->bins[b].name))
-                found = out->bins[b].drained = true;
-        if (!found)
-            return WH_FAIL(run, "--drain: no host is named \"%s\". Check the name.",
-                           constraints->drained.items[i]);
-    }
-    for (size_t i = 0; i < constraints->pinned.count; i++) {
-        bool found = false;
-        for (size_t row = 0; row < out->demand->use.entities; row++) {
-            if (!wh_glob_matches(constraints->pinned.items[i], wh_problem_name(out, row)))
-                continue;
-            if (out->current[row] == WH_NOWHERE || out->bins[out->current[row]].drained)
-                return WH_FAIL(
-                    run,
-                    "%s is pinned, but its host is %s. Unpin it, or change --current or --drain.",
-                    wh_problem_name(out, row),
-                    out->current[row] == WH_NOWHERE ? "not known" : "to be drained");
-            found = out->pinned[row] = true;
-        }
-        if (!found)
-            return WH_FAIL(run, "--pin: no entity with samples is named \"%s\". Check the name.",
-                           constraints->pinned.items[i]);
+static wh_status apply_pins(wh_run *run, const wh_constraints *constraints, wh_problem *out) {
+    for (size_t b = 0; b < out->named_count; b++)
+        out->bins[b].drained = wh_any_glob_matches(constraints->drained, out->bins[b].name);
+    for (size_t row = 0; row < out->demand->use.entities; row++) {
+        const wh_tenant *tenant = &out->demand->tenants[row];
+        const char *name = wh_problem_name(out, row);
+        out->stays[row] = constraints->stays && constraints->stays[tenant->entity];
+        out->pinned[row] = out->stays[row] || (tenant->state != WH_ENDED &&
+                                               wh_any_glob_matches(constraints->pinned, name));
+        bool known = out->current[row] != WH_NOWHERE;
+        if (!out->pinned[row] || (known && !out->bins[out->current[row]].drained))
+            continue;
+        if (out->stays[row])
+            return WH_FAIL(run,
+                           "%s cannot be drained: %s is on it, and is not selected or is in no "
+                           "cluster. Widen the filters, or add --pool-clusters.",
+                           out->bins[out->current[row]].name, name);
+        return WH_FAIL(
+            run, "%s is pinned, but its host is %s. Unpin it, or change --current or --drain.",
+            name, known ? "to be drained" : "not known");
     }
     return WH_OK;
+}
+
+/* Of entities that stay, a rule keeps only enough to hold the others to it. */
+static bool adds_nothing(const wh_problem *problem, const wh_bond *bond, size_t row) {
+    wh_rule_kind kind = bond->rule->kind;
+    for (const size_t *known = bond->rows; known < bond->rows + bond->count; known++)
+        if (*known == row ||
+            (problem->stays[row] && problem->stays[*known] &&
+             (kind == WH_TOGETHER || problem->current[row] == problem->current[*known])))
+            return true;
+    return problem->stays[row] && kind >= WH_ON_HOSTS;
 }
 
 static wh_status make_bond(wh_run *run, wh_pool *pool, const wh_problem *problem,
@@ -94,28 +112,23 @@ static wh_status make_bond(wh_run *run, wh_pool *pool, const wh_problem *problem
     WH_TRY(wh_pool_status(pool));
     for (size_t i = 0; i < rule->entities.count; i++) {
         uint32_t row = 0;
-        size_t known = 0;
-        if (!wh_names_find(rows, wh_slice_of(rule->entities.items[i]), &row)) {
-            if (!rule->soft)
-                return WH_FAIL(
-                    run,
-                    "the rule \"%s\" names \"%s\", which has no samples in the span. Correct the "
-                    "name, or take it out of the rule.",
-                    rule->name, rule->entities.items[i]);
-            WH_TRY(wh_warn(run,
-                           "the soft rule \"%s\" names \"%s\", which has no samples in the span.",
-                           rule->name, rule->entities.items[i]));
-            continue;
-        }
-        while (known < bond->count && bond->rows[known] != row)
-            known++;
-        bond->rows[known] = row;
-        bond->count += known == bond->count;
+        if (wh_names_find(rows, wh_slice_of(rule->entities.items[i]), &row) &&
+            problem->demand->tenants[row].state != WH_ENDED && !adds_nothing(problem, bond, row))
+            bond->rows[bond->count++] = row;
     }
+    if (rule->kind >= WH_ON_HOSTS && bond->count)
+        bond->barred = WH_NEW(pool, bool, problem->bin_count);
+    WH_TRY(wh_pool_status(pool));
     size_t usable = 0;
-    for (size_t b = 0; b < problem->bin_count; b++)
+    for (size_t b = 0; b < problem->bin_count; b++) {
+        bool listed = false;
+        for (size_t h = 0; bond->barred && b < problem->named_count && h < rule->hosts.count; h++)
+            listed |= strcmp(rule->hosts.items[h], problem->bins[b].name) == 0;
+        if (bond->barred)
+            bond->barred[b] = listed != (rule->kind == WH_ON_HOSTS);
         usable += !problem->bins[b].drained;
-    if (!rule->together && !rule->soft && bond->count > usable)
+    }
+    if (rule->kind == WH_APART && !rule->soft && bond->count > usable)
         return WH_FAIL(
             run,
             "the rule \"%s\" keeps %zu entities apart, but there are only %zu hosts. Add hosts, "
@@ -137,7 +150,8 @@ static void make_units(wh_problem *out) {
         out->next[row] = WH_NOWHERE;
     }
     for (const wh_bond *bond = out->bonds; bond < out->bonds + out->bond_count; bond++)
-        for (size_t i = 1; bond->rule->together && !bond->rule->soft && i < bond->count; i++) {
+        for (size_t i = 1; bond->rule->kind == WH_TOGETHER && !bond->rule->soft && i < bond->count;
+             i++) {
             size_t a = root_of(out->leader, bond->rows[0]), b = root_of(out->leader, bond->rows[i]);
             out->leader[WH_MAX(a, b)] = WH_MIN(a, b);
         }
@@ -151,7 +165,7 @@ static void make_units(wh_problem *out) {
 }
 
 static wh_status check_bond(wh_run *run, const wh_problem *problem, const wh_bond *bond) {
-    for (size_t i = 0; i < bond->count && !bond->rule->together && !bond->rule->soft; i++)
+    for (size_t i = 0; i < bond->count && bond->rule->kind == WH_APART && !bond->rule->soft; i++)
         for (size_t j = 0; j < i; j++) {
             size_t a = bond->rows[j], b = bond->rows[i];
             bool pinned = problem->pinned[a] && problem->pinned[b] &&
@@ -191,6 +205,18 @@ static wh_status make_bonds(wh_run *run, wh_pool *pool, const wh_constraints *co
     return WH_OK;
 }
 
+/* By a pin, by a rule about hosts, or by having no other host that is wide enough. */
+static bool is_held_in_place(const wh_problem *problem, size_t row) {
+    bool held = problem->pinned[row];
+    for (size_t at = problem->bond_starts[row]; at < problem->bond_starts[row + 1]; at++)
+        held |= problem->bonds[problem->bonds_of[at]].rule->kind == WH_ON_HOSTS;
+    for (size_t bin = 0; bin < problem->bin_count && !held; bin++)
+        if (bin != problem->current[row] &&
+            wh_is_wide_enough(problem->bins[bin].cores, problem->demand->tenants[row].vcpus))
+            return false;
+    return true;
+}
+
 /* Where hosts differ, a spare must be able to stand in for any, so the largest are kept free. Of
  * equal ones it takes the emptiest. */
 static wh_status reserve_spares(wh_pool *pool, size_t spare, wh_problem *out) {
@@ -198,7 +224,8 @@ static wh_status reserve_spares(wh_pool *pool, size_t spare, wh_problem *out) {
     WH_TRY(wh_pool_status(pool));
     for (size_t row = 0; row < out->demand->use.entities; row++)
         if (out->current[row] != WH_NOWHERE && burden[out->current[row]] != SIZE_MAX)
-            burden[out->current[row]] = out->pinned[row] ? SIZE_MAX : burden[out->current[row]] + 1;
+            burden[out->current[row]] =
+                is_held_in_place(out, row) ? SIZE_MAX : burden[out->current[row]] + 1;
     for (; spare > 0 && !wh_bins_are_alike(&out->bins[0], &out->bins[out->bin_count - 1]);
          spare--) {
         wh_bin *best = NULL;
@@ -227,7 +254,9 @@ wh_status wh_problem_make(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
     WH_LOCAL_NAMES(names);
     *out = (wh_problem){.dataset = dataset,
                         .demand = demand,
+                        .is_plan = constraints->stays != NULL,
                         .elastic = hosts->count == 0,
+                        .stays = WH_NEW(pool, bool, rows),
                         .current = WH_NEW(pool, size_t, rows),
                         .pinned = WH_NEW(pool, bool, rows),
                         .leader = WH_NEW(pool, size_t, rows),
@@ -237,7 +266,7 @@ wh_status wh_problem_make(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
                         .bond_starts = WH_NEW(pool, size_t, rows + 1)};
     WH_TRY(make_bins(pool, hosts, constraints->spare, &names, out));
     WH_TRY(place_current(run, hosts, &names, out));
-    WH_TRY(apply_globs(run, constraints, out));
+    WH_TRY(apply_pins(run, constraints, out));
     WH_TRY(make_bonds(run, pool, constraints, out));
     return reserve_spares(pool, constraints->spare, out);
 }

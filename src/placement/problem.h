@@ -6,10 +6,13 @@
 
 #define WH_NOWHERE SIZE_MAX
 
+typedef enum { WH_APART, WH_TOGETHER, WH_ON_HOSTS, WH_OFF_HOSTS } wh_rule_kind;
+
 typedef struct {
     const char *name;
-    bool together, soft;
-    wh_strings entities;
+    wh_rule_kind kind;
+    bool soft; /* Never of a rule about hosts. */
+    wh_strings entities, hosts;
 } wh_rule;
 
 typedef struct {
@@ -17,11 +20,14 @@ typedef struct {
     size_t rule_count;
     wh_strings pinned, drained; /* Globs, of entities and of hosts. */
     size_t spare;
+    const bool *stays; /* By entity: it is not the plan's to move. NULL in a replay. */
 } wh_constraints;
 
 typedef struct {
     const char *name;
     float capacity[WH_RESOURCES]; /* By the demand's metric. */
+    double cores;
+    bool occupied; /* Now. */
     bool drained;
     bool reserved; /* As a spare. */
 } wh_bin;
@@ -33,6 +39,7 @@ static inline bool wh_bin_is_usable(const wh_bin *bin) {
 typedef struct {
     const wh_rule *rule;
     size_t *rows, count;
+    bool *barred; /* By bin, for a rule about hosts; else NULL. */
 } wh_bond;
 
 typedef struct {
@@ -40,10 +47,12 @@ typedef struct {
     const wh_demand *demand;
     wh_bin *bins;                  /* The largest first. */
     size_t bin_count, named_count; /* Those past the second count are yet to be bought. */
+    bool is_plan;                  /* And not a replay. */
     bool elastic;                  /* There are as many as needed. */
 
     size_t *current; /* By row. */
     bool has_current, *pinned;
+    bool *stays; /* Pinned, and not as the user's demand: what is wrong with it is left so. */
     /* Entities that a rule keeps together are a unit: a list that starts at its lowest row. */
     size_t *leader, *next;
     wh_bond *bonds;
@@ -52,13 +61,19 @@ typedef struct {
         *bond_starts; /* A row's bonds are bonds_of[bond_starts[row]] up to the next row's. */
 } wh_problem;
 
-/* Fails, naming them, on unknown names and on rules that cannot all hold. */
+/* Fails, naming them, on rules that cannot all hold. Names that are not here are passed over. */
 wh_status wh_problem_make(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
                           const wh_demand *demand, const wh_hosts *hosts,
                           const wh_constraints *constraints, wh_problem *out);
 
+wh_status wh_refuse_unknown_host(wh_run *run, const char *entity, const char *host);
 bool wh_bins_are_alike(const wh_bin *a, const wh_bin *b);
 
 static inline const char *wh_problem_name(const wh_problem *problem, size_t row) {
-    return problem->dataset->entities[problem->demand->entities[row]].title;
+    return problem->dataset->entities[problem->demand->tenants[row].entity].title;
+}
+
+/* Whether the row is an entity that a plan decides on, and not a bystander or room for jobs. */
+static inline bool wh_problem_places(const wh_problem *problem, size_t row) {
+    return !problem->stays[row] && problem->demand->tenants[row].state != WH_ENDED;
 }

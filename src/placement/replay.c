@@ -54,7 +54,7 @@ static void offer(wh_replay *out, wh_overload moment) {
 
 static void sum_load(const replayer *state, size_t bin, size_t metric) {
     const wh_demand *demand = state->problem->demand;
-    wh_demand_sum(demand, state->host_of, bin, metric, 0, demand->axis.count, state->load);
+    wh_demand_sum(demand, state->host_of, bin, metric, state->load);
 }
 
 static void scan(const replayer *state, size_t bin, size_t metric) {
@@ -87,7 +87,7 @@ static size_t fullest_measured(const replayer *state, size_t bin) {
     const double *peaks = state->out->hosts[bin].peaks;
     bool memory_measured = false;
     for (size_t row = 0; row < demand->use.entities; row++)
-        memory_measured |= state->host_of[row] == bin && !demand->fixed_memory[row];
+        memory_measured |= state->host_of[row] == bin && !demand->tenants[row].fixed_memory;
     size_t fullest = WH_CPU_ROW;
     for (size_t m = 0; m < demand->use.metrics; m++)
         if (peaks[m] > peaks[fullest] && (m != WH_MEMORY_ROW || memory_measured))

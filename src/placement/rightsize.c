@@ -3,117 +3,201 @@
 #include "fleet/groups.h"
 #include "math/order.h"
 
-enum { MOST_STEPS = 1 << 18 };
-#define PEAK_SHARE 0.99
-#define HEADROOM 1.25
-#define WORTH_SHRINKING 0.75
-#define NEAR_LIMIT 0.95
-#define STARVED_SHARE 0.05
-/* A starved entity's true demand is hidden by its size. */
-#define STARVED_GROWTH 1.5
+enum { PEERS = 30 };
 
-typedef struct {
-    const wh_resources *resources;
-    wh_axis axis;
-    wh_advice *advice;
-} sizer;
-
-double wh_size_grain(const wh_resources *resources, wh_resource resource) {
-    if (resource == WH_RESOURCE_MEMORY)
-        return 0x1p30;
-    return resources->of[resource].dimension == WH_HERTZ ? resources->hertz_per_core : 1;
-}
+static const struct {
+    double least_margin, most_margin;
+    double peer_quantile;   /* Memory's margin covers the growth of this share of the peers. */
+    double cpu_percentile;  /* CPU has the least margin above this. */
+    double worth_shrinking; /* A new size is at most this share of the old: it costs a restart. */
+    double starved_share;   /* Of the time, at the limit or under pressure. */
+    double strained_share;  /* From here on, pressure shows that use is less than demand. */
+    double starved_growth;  /* A starved entity's true demand is hidden by its size. */
+    /* The chance in a month of new work that four weeks of history gave no hint of. It is what the
+     * peers' growth left unexplained in two months of a real fleet. */
+    double unforeseen;
+    int64_t to_judge, to_cut; /* History. A week holds every daily and weekly job. */
+} policy = {.least_margin = 0.25,
+            .most_margin = 1.5,
+            .peer_quantile = 0.9,
+            .cpu_percentile = 0.99,
+            .worth_shrinking = 0.8,
+            .starved_share = 0.05,
+            .strained_share = 0.01,
+            .starved_growth = 1.5,
+            .unforeseen = 0.08,
+            .to_judge = WH_DAY,
+            .to_cut = WH_WEEK - 2 * WH_HOUR};
 
 static double round_up(double amount, double grain) {
     return fmax(ceil(amount / grain - 1e-6), 1) * grain;
 }
 
-/* It reorders the values, which come in time order. */
-static void advise(double *values, size_t count, int64_t step, double grain, wh_size_advice *out) {
-    size_t seen = count - count / 3, near = 0, above = 0;
+/* Those with enough history, by falling peak: the nearest in that order are an entity's peers. */
+typedef struct {
+    double *peaks, *growths;
+    size_t count;
+} ranking;
+
+static wh_status rank_peers(wh_pool *pool, wh_usage (*usages)[2], size_t count, wh_resource r,
+                            ranking *out) {
+    *out = (ranking){WH_NEW(pool, double, count), WH_NEW(pool, double, count)};
+    double *peaks = WH_NEW(pool, double, count);
+    WH_TRY(wh_pool_status(pool));
+    for (size_t e = 0; e < count; e++)
+        peaks[e] = usages[e][r].history >= policy.to_cut ? usages[e][r].peak : 0;
+    const size_t *order = wh_order_descending(pool, peaks, count);
+    WH_TRY(wh_pool_status(pool));
+    for (; out->count < count && peaks[order[out->count]] > 0; out->count++) {
+        out->peaks[out->count] = peaks[order[out->count]];
+        out->growths[out->count] = usages[order[out->count]][r].peak_growth;
+    }
+    return WH_OK;
+}
+
+static size_t peer_growths(const ranking *all, double peak, double growths[PEERS]) {
+    size_t first = 0, count = WH_MIN(all->count, PEERS);
+    for (size_t end = all->count - count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (all->peaks[middle] * all->peaks[middle + count] > peak * peak)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    memcpy(growths, all->growths + first, count * sizeof *growths);
+    return count;
+}
+
+/* Too little CPU slows a machine and too little memory kills it, so memory gets the wider berth. */
+static double wanted_size(const wh_usage *usage, wh_resource r, const ranking *peers,
+                          const wh_rightsize_options *options) {
+    double margin = isnan(options->margin) ? policy.least_margin : options->margin, growths[PEERS];
+    if (r == WH_RESOURCE_CPU)
+        return fmax(usage->level * (1 + margin), isnan(options->cpu_percentile) ? usage->peak : 0);
+    if (!isnan(options->margin))
+        return usage->peak * (1 + margin);
+    size_t count = peer_growths(peers, usage->peak, growths);
+    double growth = fmax(usage->peak_growth, wh_quantile(growths, count, policy.peer_quantile));
+    return usage->peak * (1 + fmin(fmax(growth - 1, margin), policy.most_margin)) + usage->grain;
+}
+
+static double chance_to_outgrow(const wh_size_advice *advice, const ranking *peers) {
+    double growths[PEERS], passed = 0;
+    size_t count = peer_growths(peers, advice->usage.peak, growths);
     for (size_t i = 0; i < count; i++)
-        near += values[i] >= NEAR_LIMIT * out->size;
-    double trial = round_up(HEADROOM * wh_quantile(values, seen, PEAK_SHARE), grain);
-    for (size_t i = seen; i < count; i++)
-        above += values[i] > trial;
-    out->at_limit = (double)near / (double)count;
-    out->peak = wh_quantile(values, count, PEAK_SHARE);
-    double wanted = round_up(HEADROOM * out->peak, grain);
-    bool shrinks = wanted <= WORTH_SHRINKING * out->size;
-    out->suggested = out->at_limit > STARVED_SHARE ? round_up(STARVED_GROWTH * out->size, grain)
-                     : shrinks                     ? wanted
-                                                   : out->size;
-    out->exceeded = out->suggested < out->size && (int64_t)count * step >= 3 * WH_DAY
-                        ? (double)above / (double)(count - seen)
-                        : NAN;
+        passed += growths[i] * advice->usage.peak > advice->suggested;
+    double unforeseen = policy.unforeseen * sqrt(4.0 * WH_WEEK / (double)advice->usage.history);
+    return 1 - (1 - passed / (double)WH_MAX(count, 1)) * (1 - unforeseen);
 }
 
-/* Whole cores of the entity's own speed; or for a container, which may have part of one, tenths. */
-static wh_status find_grain(wh_cursor *cursor, const sizer *state, wh_resource r, double size,
-                            double *grain) {
-    *grain = wh_size_grain(state->resources, r);
-    if (wh_slice_is(wh_slice_of(cursor->entity->kind), "pod|container")) {
-        *grain /= r == WH_RESOURCE_CPU ? 10 : 16;
-    } else if (r == WH_RESOURCE_CPU && state->resources->cores != WH_NO_METRIC) {
-        double cores = 0;
-        WH_TRY(wh_resource_last(cursor, cursor->entity, state->resources->cores, &cores));
-        *grain = cores > 0 ? size / cores : *grain;
-    }
-    return WH_OK;
+static wh_pressure_kind worst_pressure(const wh_pressure *pressure, double share) {
+    if (pressure->amounts[WH_KILLED] > 0)
+        return WH_KILLED;
+    for (wh_pressure_kind kind = WH_THROTTLED; kind < WH_KILLED; kind++)
+        if (pressure->amounts[kind] > share)
+            return kind;
+    return WH_NO_PRESSURE;
 }
 
-static wh_status size_entity(wh_cursor *cursor, size_t entity, void *user) {
-    const sizer *state = user;
-    wh_advice *out = &state->advice[entity];
-    WH_SCRATCH(scratch);
-    float *use = WH_NEW(&scratch, float, state->axis.count);
-    double *values = WH_NEW(&scratch, double, state->axis.count);
-    WH_TRY(wh_pool_status(&scratch));
-    bool judged = false, idle = false, shrinks = false, grows = false;
-    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
-        wh_size_advice *advice = &out->of[r];
-        double size = 0, grain = 0;
-        size_t count = 0;
-        WH_TRY(wh_resource_size(cursor, state->resources, r, &size));
-        WH_TRY(wh_resource_read(cursor, state->resources, r, state->axis, use));
-        *advice = (wh_size_advice){size, NAN, size, NAN, NAN};
-        for (size_t k = 0; k < state->axis.count; k++)
-            if (!isnan(use[k]))
-                values[count++] = use[k];
-        if (!(size > 0) || (int64_t)count * state->axis.step < WH_DAY)
-            continue;
-        WH_TRY(find_grain(cursor, state, r, size, &grain));
-        advise(values, count, state->axis.step, grain, advice);
-        judged = true;
-        idle |= r == WH_RESOURCE_CPU &&
-                advice->peak <= WH_IDLE_CPU * fmin(size, wh_size_grain(state->resources, r));
-        shrinks |= advice->suggested < size;
-        grows |= advice->suggested > size;
+static bool grow_if_starved(wh_size_advice *advice) {
+    const wh_usage *usage = &advice->usage;
+    wh_pressure_kind kind = worst_pressure(&usage->pressure, policy.starved_share);
+    bool pressed = kind == WH_KILLED || kind == WH_THROTTLED || kind == WH_STALLED;
+    if (!pressed && usage->at_limit <= policy.starved_share)
+        return false;
+    advice->reason = pressed ? WH_UNDER_PRESSURE : WH_AT_LIMIT;
+    advice->pressure = kind;
+    advice->suggested = round_up(policy.starved_growth * usage->size, usage->grain);
+    return true;
+}
+
+/* Returns whether it is too large, which may be so though it is too early to cut. */
+static bool cut_if_safe(wh_size_advice *advice, wh_resource r, const ranking *peers,
+                        const wh_rightsize_options *options) {
+    const wh_usage *usage = &advice->usage;
+    double least = r == WH_RESOURCE_CPU ? options->least_cores * usage->unit : options->least_bytes;
+    double wanted = round_up(fmax(wanted_size(usage, r, peers, options), least), usage->grain);
+    if (wanted > policy.worth_shrinking * usage->size * (1 + 1e-6))
+        return false;
+    /* Throttling shows bursts at the limit that were too short for a sample. */
+    advice->pressure = usage->pressure.amounts[WH_THROTTLED] > 0
+                           ? WH_THROTTLED
+                           : worst_pressure(&usage->pressure, policy.strained_share);
+    advice->reason = advice->pressure                         ? WH_UNDER_PRESSURE
+                     : usage->active_only                     ? WH_ACTIVE_ONLY
+                     : usage->history < policy.to_cut         ? WH_SHORT_HISTORY
+                     : usage->history_at_size < policy.to_cut ? WH_JUST_ENLARGED
+                                                              : WH_BY_USE;
+    if (advice->reason == WH_BY_USE) {
+        advice->suggested = wanted;
+        advice->chance = chance_to_outgrow(advice, peers);
     }
-    out->verdict = !judged   ? WH_UNJUDGED
-                   : grows   ? WH_STARVED
-                   : idle    ? WH_IDLE
-                   : shrinks ? WH_OVERSIZED
-                             : WH_RIGHT_SIZE;
-    return WH_OK;
+    return advice->reason != WH_UNDER_PRESSURE && advice->reason != WH_ACTIVE_ONLY;
+}
+
+static wh_verdict judge(wh_advice *advice, const ranking *peers,
+                        const wh_rightsize_options *options) {
+    bool judged = false, starved = false, large = false;
+    if (advice->lifetime.state != WH_RUNNING && advice->lifetime.sampled)
+        return advice->lifetime.state == WH_OFF ? WH_POWERED_OFF : WH_GONE;
+    for (wh_size_advice *own = advice->of; own < advice->of + 2; own++) {
+        own->judged = !isnan(own->usage.peak) && (own->usage.history >= policy.to_judge ||
+                                                  own->usage.pressure.amounts[WH_KILLED] > 0);
+        judged |= own->judged;
+        starved |= own->judged && grow_if_starved(own);
+    }
+    if (starved || !judged)
+        return starved ? WH_STARVED : WH_UNJUDGED;
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        large |= advice->of[r].judged && cut_if_safe(&advice->of[r], r, &peers[r], options);
+    const wh_size_advice *cpu = &advice->of[WH_RESOURCE_CPU];
+    bool idle = cpu->judged && cpu->reason != WH_UNDER_PRESSURE &&
+                cpu->usage.peak <= WH_IDLE_CPU * fmin(cpu->usage.size, cpu->usage.unit);
+    return idle ? WH_IDLE : large ? WH_OVERSIZED : WH_RIGHT_SIZE;
+}
+
+static bool can_be_sized(const wh_resources *resources) {
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        if (wh_resources_have(resources, r) && resources->of[r].size != WH_NO_METRIC &&
+            resources->of[r].dimension != WH_UNKNOWN_DIMENSION)
+            return true;
+    return false;
 }
 
 wh_status wh_rightsize(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
-                       const wh_resources *resources, wh_advice **advice) {
-    bool possible = false;
-    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
-        possible |= wh_resources_have(resources, r) && resources->of[r].size != WH_NO_METRIC &&
-                    resources->of[r].dimension != WH_UNKNOWN_DIMENSION;
-    if (!possible)
+                       const wh_resources *resources, const wh_rightsize_options *options,
+                       wh_advice **advice) {
+    if (!can_be_sized(resources))
         return WH_FAIL(
             run, "sizes cannot be judged without both the use and the capacity of CPU or memory. "
                  "Name them with --role, as in --role cpu-capacity=METRIC:cores.");
-    sizer state = {resources, wh_axis_for(dataset, 0, MOST_STEPS),
-                   WH_NEW(pool, wh_advice, dataset->entity_count)};
+    WH_SCRATCH(scratch);
+    /* Means over a step that the user chose would hide the peaks. */
+    wh_dataset raw = *dataset;
+    raw.resample = false;
+    raw.highest = true;
+    if (dataset->resample)
+        WH_TRY(wh_dataset_find_step(run, &raw));
+    wh_lifetime *lifetimes = NULL;
+    wh_usage(*usages)[2] = NULL;
+    ranking peers[2];
+    WH_TRY(wh_lifetimes_find(run, &scratch, &raw, resources, &lifetimes));
+    wh_usage_options how = {resources, lifetimes,
+                            isnan(options->cpu_percentile) ? policy.cpu_percentile
+                                                           : options->cpu_percentile,
+                            isnan(options->margin) ? policy.least_margin : options->margin};
+    WH_TRY(wh_usage_read(run, &scratch, &raw, how, &usages));
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        WH_TRY(rank_peers(&scratch, usages, dataset->entity_count, r, &peers[r]));
+    *advice = WH_NEW(pool, wh_advice, dataset->entity_count);
     WH_TRY(wh_pool_status(pool));
-    if (state.axis.count > MOST_STEPS)
-        return WH_MISUSE(run, "--step gives over %d steps, which is the limit. Make it longer.",
-                         MOST_STEPS);
-    *advice = state.advice;
-    return wh_dataset_each(run, dataset, "Sizing", size_entity, &state);
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        wh_advice *own = &(*advice)[e];
+        own->lifetime = lifetimes[e];
+        for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+            own->of[r] =
+                (wh_size_advice){usages[e][r], .suggested = usages[e][r].size, .chance = NAN};
+        own->verdict = judge(own, peers, options);
+    }
+    return WH_OK;
 }

@@ -1,7 +1,7 @@
 /* Which entities are idle, too large or starved, and what size each should be. */
 #pragma once
 
-#include "fleet/resources.h"
+#include "placement/usage.h"
 
 typedef enum {
     WH_RIGHT_SIZE,
@@ -9,24 +9,44 @@ typedef enum {
     WH_OVERSIZED,
     WH_STARVED,
     WH_UNJUDGED,
+    WH_POWERED_OFF,
+    WH_GONE,
     WH_VERDICTS
 } wh_verdict;
 
+/* Why a resource grows, or keeps a size that its use alone would not justify. */
+typedef enum {
+    WH_BY_USE,
+    WH_AT_LIMIT,
+    WH_UNDER_PRESSURE,
+    WH_ACTIVE_ONLY,
+    WH_SHORT_HISTORY,
+    WH_JUST_ENLARGED,
+} wh_size_reason;
+
 /* Of CPU or memory, in the resource's unit. */
 typedef struct {
-    double size, peak, suggested; /* The peak is the 99th percentile. */
-    double at_limit;              /* The share of the time that it used 95% of its size. */
-    double exceeded; /* How often a size chosen without the last third of the span was passed in it;
-                        or NaN. */
+    wh_usage usage;
+    bool judged;
+    double suggested;
+    double chance; /* That the next 30 days pass a suggested cut; or NaN. */
+    wh_size_reason reason;
+    wh_pressure_kind pressure; /* For WH_UNDER_PRESSURE. */
 } wh_size_advice;
 
 typedef struct {
     wh_verdict verdict;
+    wh_lifetime lifetime;
     wh_size_advice of[2];
 } wh_advice;
 
-/* One for each of the dataset's entities. */
+typedef struct {
+    double margin;                   /* NaN for one that follows the evidence. */
+    double cpu_percentile;           /* As a share; NaN to cover the peak too. */
+    double least_cores, least_bytes; /* No cut goes below these. */
+} wh_rightsize_options;
+
+/* One for each of the dataset's entities. Bystanders serve as peers. */
 wh_status wh_rightsize(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
-                       const wh_resources *resources, wh_advice **advice);
-/* What sizes of the resource are counted in: a core, or a GiB. */
-double wh_size_grain(const wh_resources *resources, wh_resource resource);
+                       const wh_resources *resources, const wh_rightsize_options *options,
+                       wh_advice **advice);

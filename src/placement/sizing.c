@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "math/cp.h"
 #include "math/order.h"
+#include "placement/moments.h"
 
 /* A slot needs several days behind it: weekends get their own after three weeks, and each day of
  * the week after eight. */
@@ -18,12 +19,8 @@ typedef struct {
     wh_sizing how;
     size_t *slot_of; /* By step. */
     wh_sizes *sizes;
-    size_t *run_ends; /* By step: the next that has another slot, or is not seen as it is. */
+    size_t *run_ends; /* By step: the next that has another slot. */
 } sizer;
-
-static bool is_seen(const sizer *state, size_t step) {
-    return step < state->how.unseen_first || step >= state->how.unseen_end;
-}
 
 float wh_room_peak(const wh_sizes *sizes, size_t row, size_t metric) {
     const float *room = wh_room(sizes, row) + metric * sizes->slots;
@@ -41,8 +38,6 @@ static size_t find_peaks(const sizer *state, const float *use, float *room) {
         room[slot] = -1;
     for (size_t first = 0; first < state->demand->axis.count; first = state->run_ends[first]) {
         float most = -1;
-        if (!is_seen(state, first))
-            continue;
         for (size_t k = first; k < state->run_ends[first]; k++) {
             most = WH_MAX(use[k], most);
             count += use[k] == use[k];
@@ -61,7 +56,7 @@ static wh_status find_level(const sizer *state, const float *use, float *room) {
     WH_TRY(wh_pool_status(&scratch));
     size_t count = 0;
     for (size_t k = 0; k < state->demand->axis.count; k++)
-        if (is_seen(state, k) && !isnan(use[k]))
+        if (!isnan(use[k]))
             values[count++] = use[k];
     if (count)
         *room = (float)(state->how.method == WH_PACK_MEAN ? wh_mean(values, count)
@@ -75,17 +70,17 @@ static wh_status size_entity(wh_run *run, size_t row, void *user) {
     const wh_demand *demand = state->demand;
     const wh_sizes *sizes = state->sizes;
     wh_pack_method method = state->how.method;
-    sizes->absent[row] = true;
+    const wh_tenant *tenant = &demand->tenants[row];
     for (size_t m = 0; m < sizes->metrics; m++) {
         const float *use = wh_tensor_row(&demand->use, row, m);
         float *room = wh_room(sizes, row) + m * sizes->slots;
         size_t count = find_peaks(state, use, room);
-        bool brief = m <= WH_MEMORY_ROW && (int64_t)count * demand->axis.step < WH_DAY;
-        sizes->absent[row] &= count == 0;
+        bool brief = m <= WH_MEMORY_ROW && tenant->state != WH_OFF &&
+                     (int64_t)count * demand->axis.step < WH_DAY;
         sizes->briefly[row] |= brief;
         if (!brief && method >= WH_PACK_P95 && method <= WH_PACK_DOMINANT)
             WH_TRY(find_level(state, use, room));
-        float given = demand->given[row][m], peak = wh_room_peak(sizes, row, m);
+        float given = tenant->given[m], peak = wh_room_peak(sizes, row, m);
         for (size_t slot = 0; (brief || method == WH_PACK_PROVISIONED) && slot < sizes->slots;
              slot++)
             room[slot] = given > 0 ? given : brief ? WH_MAX(peak, SMALLEST_GUESS) : peak;
@@ -98,8 +93,7 @@ static size_t assign_slots(sizer *state) {
     wh_pack_method method = state->how.method;
     if (method != WH_PACK_HOURLY && method < WH_PACK_FACTORS)
         return 1;
-    int64_t weeks = (int64_t)(axis.count - (state->how.unseen_end - state->how.unseen_first)) *
-                    axis.step / WH_WEEK;
+    int64_t weeks = (int64_t)axis.count * axis.step / WH_WEEK;
     size_t kinds = weeks >= WEEKS_FOR_DAYS ? 7 : weeks >= WEEKS_FOR_WEEKENDS ? 2 : 1;
     for (size_t k = 0; k < axis.count; k++) {
         wh_moment moment = wh_axis_moment(axis, state->demand->zone, k);
@@ -111,8 +105,7 @@ static size_t assign_slots(sizer *state) {
 
 static void find_runs(const sizer *state) {
     for (size_t steps = state->demand->axis.count, k = steps; k-- > 0;) {
-        bool goes_on = k + 1 < steps && state->slot_of[k + 1] == state->slot_of[k] &&
-                       is_seen(state, k + 1) == is_seen(state, k);
+        bool goes_on = k + 1 < steps && state->slot_of[k + 1] == state->slot_of[k];
         state->run_ends[k] = goes_on ? state->run_ends[k + 1] : k + 1;
     }
 }
@@ -129,8 +122,7 @@ static wh_status size_by_factors(wh_run *run, const sizer *state, size_t *classe
     WH_TRY(wh_pool_status(&scratch));
     for (size_t row = 0; row < use->entities * use->metrics; row++)
         for (size_t k = 0; k < use->steps; k += each)
-            thinned.data[row * thinned.stride + k / each] =
-                is_seen(state, k) ? use->data[row * use->stride + k] : NAN;
+            thinned.data[row * thinned.stride + k / each] = use->data[row * use->stride + k];
     wh_cp model;
     WH_TRY(wh_tensor_seal(&scratch, &thinned));
     WH_TRY(wh_cp_fit(run, &scratch, &thinned, (wh_cp_options){FACTOR_RANK, 1, true, 1e-3}, &model));
@@ -142,7 +134,7 @@ static wh_status size_by_factors(wh_run *run, const sizer *state, size_t *classe
                     ? r
                     : classes[e];
         for (size_t m = 0; m < use->metrics && !state->sizes->briefly[e]; m++) {
-            if (m == WH_MEMORY_ROW && state->demand->fixed_memory[e])
+            if (m == WH_MEMORY_ROW && state->demand->tenants[e].fixed_memory)
                 continue;
             for (size_t k = 0; k < use->steps; k++)
                 rebuilt[k] = k % each
@@ -169,7 +161,7 @@ static wh_status make_traits(wh_pool *pool, const wh_demand *demand, const size_
         for (size_t m = 0; m < sizes->metrics; m++) {
             float peak = fminf(wh_room_peak(sizes, row, m), 1);
             *traits++ = peak;
-            *traits++ = GIVEN_WEIGHT * WH_MIN(demand->given[row][m], 1);
+            *traits++ = GIVEN_WEIGHT * WH_MIN(demand->tenants[row].given[m], 1);
             largest = WH_MAX(largest, peak);
         }
         if (class_count)
@@ -183,9 +175,10 @@ wh_status wh_sizes_find(wh_run *run, wh_pool *pool, const wh_demand *demand, wh_
     WH_SCRATCH(scratch);
     size_t count = demand->use.entities, metrics = demand->use.metrics, class_count = 0;
     size_t *classes = WH_NEW(&scratch, size_t, count);
-    sizer state = {demand, how, WH_NEW(&scratch, size_t, demand->axis.count), out,
+    sizer state = {demand, how, WH_NEW(pool, size_t, demand->axis.count), out,
                    WH_NEW(&scratch, size_t, demand->axis.count)};
     WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_pool_status(pool));
     size_t slots = assign_slots(&state);
     find_runs(&state);
     *out = (wh_sizes){count,
@@ -193,8 +186,7 @@ wh_status wh_sizes_find(wh_run *run, wh_pool *pool, const wh_demand *demand, wh_
                       slots,
                       metrics * slots,
                       WH_NEW(pool, float, count *metrics *slots),
-                      .leave_out_absent = how.unseen_end > 0,
-                      .absent = WH_NEW(pool, bool, count),
+                      state.slot_of,
                       .briefly = WH_NEW(pool, bool, count)};
     WH_TRY(wh_pool_status(pool));
     WH_TRY(wh_parallel_for(run, NULL, count, size_entity, &state));
@@ -206,10 +198,29 @@ wh_status wh_sizes_find(wh_run *run, wh_pool *pool, const wh_demand *demand, wh_
         for (size_t i = 0; i < count * metrics; i++)
             if (out->rooms[i] > wh_room(out, i / metrics)[classes[i / metrics]])
                 classes[i / metrics] = i % metrics;
+    } else if (how.method == WH_PACK_GROUPS) {
+        class_count = how.group_count;
+        for (size_t row = 0; row < count; row++)
+            classes[row] = WH_MIN(how.groups[demand->tenants[row].entity], class_count - 1);
     }
-    return how.method == WH_PACK_GROUPS
-               ? make_traits(pool, demand, how.groups, how.group_count, out)
-               : make_traits(pool, demand, classes, class_count, out);
+    if (how.only_rooms)
+        return WH_OK;
+    WH_TRY(make_traits(pool, demand, classes, class_count, out));
+    /* The other methods are kept as their authors have them, to compare with. */
+    bool own = how.method == WH_PACK_HOURLY || how.method == WH_PACK_GROUPS;
+    return own ? wh_moments_find(run, pool, demand, out) : WH_OK;
+}
+
+void wh_expected_use(const wh_demand *demand, const wh_sizes *sizes, size_t row, size_t metric,
+                     float *out) {
+    const float *use = wh_tensor_row(&demand->use, row, metric);
+    const float *room = wh_room(sizes, row) + metric * sizes->slots;
+    size_t first = demand->tenants[row].first;
+    for (size_t k = 0; k < first; k++)
+        out[k] = WH_MIN(room[sizes->slot_of[k]], 1);
+#pragma omp simd
+    for (size_t k = first; k < demand->axis.count; k++)
+        out[k] = use[k] == use[k] ? use[k] : 0;
 }
 
 wh_status wh_sizes_with_headroom(wh_pool *pool, const wh_demand *demand, const wh_sizes *sizes,
@@ -220,8 +231,9 @@ wh_status wh_sizes_with_headroom(wh_pool *pool, const wh_demand *demand, const w
     for (size_t row = 0; row < sizes->count; row++)
         for (size_t i = 0; i < sizes->width; i++) {
             size_t m = i / sizes->slots;
-            bool exact = (sizes->briefly[row] && wh_room(sizes, row)[i] == demand->given[row][m]) ||
-                         (m == WH_MEMORY_ROW && demand->fixed_memory[row]);
+            bool exact =
+                (sizes->briefly[row] && wh_room(sizes, row)[i] == demand->tenants[row].given[m]) ||
+                (m == WH_MEMORY_ROW && demand->tenants[row].fixed_memory);
             wh_room(out, row)[i] =
                 fminf(wh_room(sizes, row)[i] * (float)(exact ? 1 : 1 + headroom), 1);
         }

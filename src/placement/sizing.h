@@ -19,19 +19,21 @@ typedef enum {
 typedef struct {
     size_t count, metrics, slots, width; /* A row is metrics x slots wide. */
     float *rooms;
+    size_t *slot_of; /* By step. */
     /* Packing spreads each of these evenly over the hosts. */
     float *traits;
     size_t trait_count;
-    bool *absent;          /* It has no samples in the steps seen. */
-    bool leave_out_absent; /* In a backtest, they have not arrived yet. */
-    bool *briefly;         /* It has under a day of them, and is sized at what it was given. */
+    /* Each row's use at the fleet's busiest moments, when no host should be nearly full. */
+    float *moments;
+    size_t moment_count, *moment_metrics;
+    bool *briefly; /* It has under a day of samples, and is sized at what it was given. */
 } wh_sizes;
 
 typedef struct {
     wh_pack_method method;
-    size_t unseen_first, unseen_end; /* Steps that are held back. */
-    const size_t *groups;            /* By row, for WH_PACK_GROUPS. */
+    const size_t *groups; /* By entity, for WH_PACK_GROUPS. */
     size_t group_count;
+    bool only_rooms; /* The packing will not be balanced. */
 } wh_sizing;
 
 wh_status wh_sizes_find(wh_run *run, wh_pool *pool, const wh_demand *demand, wh_sizing how,
@@ -45,3 +47,6 @@ static inline float *wh_room(const wh_sizes *sizes, size_t row) {
 }
 
 float wh_room_peak(const wh_sizes *sizes, size_t row, size_t metric);
+/* The row's use in each step, with its room standing in for the time before it arrived. */
+void wh_expected_use(const wh_demand *demand, const wh_sizes *sizes, size_t row, size_t metric,
+                     float *out);

@@ -6,7 +6,7 @@
 #define FOR_FILES "input-format|time-column|entity-column|columns|start|decimal"
 
 bool wh_route_serves(const wh_command *command) {
-    return (command->input == WH_READS_ALL || command->input == WH_READS_ONE_KIND) &&
+    return (command->input == WH_READS_ALL || command->input >= WH_READS_ONE_KIND) &&
            command != &wh_learn_command;
 }
 

@@ -48,6 +48,16 @@ def rule(kind, name, *numbers):
     return f'<rule xsi:type="Cluster{kind}">{tags(enabled="true", name=escape(name))}{members}</rule>'
 
 
+def host_rule(name, side, vms, hosts):
+    """A ClusterVmHostRuleInfo, with the two groups that it names."""
+    vms = "".join(f'<vm type="VirtualMachine">vm-{number}</vm>' for number in vms)
+    hosts = "".join(f'<host type="HostSystem">host-{number}</host>' for number in hosts)
+    groups = tags(vmGroupName=f"{name} VMs", **{f"{side}HostGroupName": f"{name} hosts"})
+    return (f'<rule xsi:type="ClusterVmHostRuleInfo">{tags(enabled="true", name=name)}{groups}</rule>'
+            f'<group xsi:type="ClusterVmGroup">{tags(name=f"{name} VMs")}{vms}</group>'
+            f'<group xsi:type="ClusterHostGroup">{tags(name=f"{name} hosts")}{hosts}</group>')
+
+
 def counter_info(key, name, unit):
     group, name, rollup = name.split(".")
     return tags(PerfCounterInfo=tags(key=key, nameInfo=tags(key=name), groupInfo=tags(key=group),

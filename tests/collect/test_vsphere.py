@@ -6,7 +6,7 @@ import time as clock
 
 import pytest
 
-from collect.mock_vsphere import ENVELOPE, PASSWORD, USER, Fault, Vcenter, rule, vm
+from collect.mock_vsphere import ENVELOPE, PASSWORD, USER, Fault, Vcenter, host_rule, rule, vm
 from support import T0
 
 STORE = "v.whorl"
@@ -161,12 +161,12 @@ def test_plan_packs_configured_sizes_on_hosts_in_service(whorl, vcenter):
 
 def test_a_rule_binds_until_it_goes(whorl, vcenter):
     vcenter.cluster["configurationEx"] = (rule("AntiAffinityRuleSpec", "db; <1>", 0, 1, 9) +
-                                          rule("AffinityRuleSpec", "shop", 1, 2) + rule("VmHostRuleInfo", "licence"))
-    assert "tie VMs to hosts" in collect(whorl, start=-600, end=-400)
+                                          rule("AffinityRuleSpec", "shop", 1, 2))
+    collect(whorl, start=-600, end=-400)
     homes = hosts_in_plan(whorl)
     assert homes["vm0"] != homes["vm1"] == homes["vm2"]
     assert len(set(hosts_in_plan(whorl, "--no-drs-rules").values())) == 1
-    assert len(set(hosts_in_plan(whorl, "--exclude", "vm1").values())) == 1
+    assert len(set(hosts_in_plan(whorl, "--exclude", "vm1", "--alone").values())) == 1
     whorl.write("own.json", '{"rules": [{"name": "own", "kind": "anti-affinity", "entities": ["vm1", "vm2"]}]}')
     assert "affinity rules keep them together" in whorl.error("plan", STORE, "--rules", "own.json")
     vcenter.cluster["configurationEx"] = ""
@@ -175,6 +175,15 @@ def test_a_rule_binds_until_it_goes(whorl, vcenter):
     assert hosts_in_plan(whorl, "--to", T0 - 400) == homes
     whorl.write("labels.csv", "entity,drs-rules\nvm0,apart\n")
     assert "is no rule" in whorl.error("plan", STORE, "--labels", "labels.csv")
+
+
+def test_a_vm_stays_on_the_hosts_that_vcenter_ties_it_to(whorl, vcenter):
+    vcenter.cluster["configurationEx"] = (host_rule("licence=1", "affine", [0], [2, 3]) +
+                                          host_rule("not there", "antiAffine", [0, 1], [0, 2]))
+    collect(whorl)
+    homes = hosts_in_plan(whorl)
+    assert homes["vm0"] == "esx3" and homes["vm1"] in ("esx1", "esx3")
+    assert "prod/" in whorl.error("plan", STORE, "--drain", "esx3")
 
 
 def test_a_vm_that_goes_costs_only_its_own_samples(whorl, vcenter):

@@ -77,6 +77,7 @@ def commands(whorl):
     yield "rules", *data, "--script", "govc"
     yield "rules", *data, "--needs", "web-0=cpu"
     yield "plan", *data, *SHAPE, "--compare"
+    yield "plan", "f.whorl", *SHAPE, "--name-pattern", "(?<cluster>[a-z]+)-"
     yield "replay", *data, *SMALL_SHAPE
     yield "rightsize", *data
     yield "report", *data, *SHAPE, *during, "--library", "l.whorl"

@@ -68,7 +68,6 @@ LIMITS = {
     "epochs of groups": (lambda: grid(2, 1, 4002), ["groups", "input", "--epoch", "2m"], "limit of 2000"),
     "epochs of dominant": (0, ["dominant", "fleet.csv", "--epoch", "30s"], "10000 epochs"),
     "steps of phases": (0, ["phases", "fleet.csv", "--step", "1ms"], "over the limit"),
-    "steps of rightsize": (0, ["rightsize", "fleet.csv", "--step", "1ms"], "which is the limit"),
     "rank": (0, ["factors", "fleet.csv", "--rank", 17], "16"),
     "threads": (0, ["groups", "fleet.csv", "--threads", 257], "256"),
     "simulated series": (0, ["simulate", "--out", "s", "--entities", 100000, "--metrics", 201], "20000000 series"),

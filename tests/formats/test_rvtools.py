@@ -38,7 +38,7 @@ def test_sizes_take_the_time_of_the_usage_data(whorl, saved):
 
 @pytest.mark.parametrize("span", [[], ["--from", "-2h", "--to", "-1h"]])
 def test_plan_needs_no_flags_for_hosts(whorl, span):
-    plan = whorl.json("plan", *write(whorl), "--spare", 0, *span)
+    plan = whorl.json("plan", *write(whorl), *span)
     [host] = [host for host in plan["hosts"] if host["entities"]]
     [move] = plan["moves"]
     assert sorted(host["entities"]) == ["db", "web"]

@@ -4,6 +4,8 @@ import json
 import numpy as np
 import pytest
 
+from placement.fleets import placement
+
 DAYS = 3
 SHAPE = "--host-shape", "cpu=10,memory=100GiB"
 
@@ -23,12 +25,6 @@ def write_rules(whorl, rules):
 
 def write_current(whorl, where):
     return "--current", whorl.write("now.csv", "entity,host\n" + "".join(f"{e},{h}\n" for e, h in where.items()))
-
-
-def placement(plan):
-    pairs = [(entity, host["name"]) for host in plan["hosts"] for entity in host["entities"]]
-    assert len(dict(pairs)) == len(pairs)
-    return dict(pairs)
 
 
 def random_case(random):
@@ -105,7 +101,7 @@ def test_complementary_workloads_share_and_the_methods_compare(whorl):
     write_days(whorl, {"d1": (DAY, 1), "d2": (DAY, 1), "n1": (NIGHT, 1), "n2": (NIGHT, 1)})
     plan = whorl.json("plan", "a.csv", *SHAPE, "--compare")
     assert sorted(sorted(name[0] for name in host["entities"]) for host in plan["hosts"]) == [[], *[["d", "n"]] * 2]
-    assert (plan["risk"], plan["lower_bound"]) == (0, 2)
+    assert plan["lower_bound"] == 2 and "longer history" in plan["warnings"][0]
     assert plan["kwh_per_year"] == pytest.approx((3 * 150 + 1.8 * 250) * 8.766, rel=1e-5)
     assert plan["growth"]["room"] == pytest.approx(1 / 9, abs=.012)
     assert {trial["pack_on"]: trial["hosts"] for trial in plan["comparison"]} == {
@@ -137,13 +133,34 @@ def test_the_stated_risk_is_that_of_the_following_days(plain_whorl):
     assert mean["risk"] > .05 and "above the ceiling" in mean["warnings"][0]
 
 
-def test_a_surprise_in_the_history_is_told_and_can_be_insured_against(whorl):
-    calm = np.full(72, 1.)
-    whorl.write_fleet("a.csv", {f"v{i}": {"cpu [cores]": np.r_[calm[:48], [1 + (i % 2 == 0) * .9] * 24] * (1 - i / 999),
-                                          "mem [GiB]": calm} for i in range(40)}, step=3600)
-    plan, cautious = (whorl.json("plan", "a.csv", *SHAPE, *more) for more in ([], ["--cautious"]))
-    assert plan["risk"] == 0 < plan["worst_risk"] and "2024-03-03" in plan["summary"][2]
-    assert cautious["worst_risk"] == 0 and len(cautious["hosts"]) > len(plan["hosts"])
+def test_the_risk_is_that_of_the_placement_delivered(whorl):
+    random = np.random.default_rng(1)
+    use = {f"{kind}{i}": random.normal(3, spread, 24 * 14) for kind, spread in (("calm", 0), ("wild", .3))
+           for i in range(3)}
+    whorl.write_fleet("a.csv", {name: {"cpu [cores]": row, "mem [GiB]": row} for name, row in use.items()}, step=3600)
+    words = "plan", "a.csv", "--spare", 0, "--pin", "*"
+    sorted_out, mixed = (whorl.json(*words, "--pack-on", "mean", "--host-shape", "cpu=9.9,memory=100GiB",
+                                    *write_current(whorl, dict(zip(use, hosts)))) for hosts in ("aaabbb", "aabbcc"))
+    # Three normal loads of 3 and 0.3 pass 9.9 at 1.73 deviations, which is 4.2% of the time.
+    assert [host["risk"] for host in sorted_out["hosts"]] == pytest.approx([0, .042], abs=.025)
+    assert sorted_out["worst_host"] == "b" and "at risk is b" in sorted_out["summary"][2]
+    assert 0 < mixed["risk"] < mixed["worst_risk"] < sorted_out["risk"] < sorted_out["worst_risk"]
+
+
+def test_the_bound_is_never_zero(whorl):
+    given = {"cpu capacity [cores]": [2] * 72, "mem capacity [GiB]": [2] * 72}
+    whorl.write_fleet("a.csv", {"v": {"cpu [cores]": [1] * 72, "mem [GiB]": [1] * 72, **given}}, step=3600)
+    plan = whorl.json("plan", "a.csv", *SHAPE)
+    assert (plan["risk"], plan["worst_risk"]) == (0, pytest.approx(1 / 72))
+
+
+def test_machines_that_peak_at_the_same_moments_are_kept_apart(whorl):
+    """By the hour of the day, these four look the same."""
+    days = np.arange(24 * 8) // 24 % 2
+    whorl.write_fleet("a.csv", {f"{kind}{i}": {"cpu [cores]": 1 + 3.9 * (days == day), "mem [GiB]": days * 0 + 1}
+                                for day, kind in enumerate("ab") for i in range(2)}, step=3600)
+    plan = whorl.json("plan", "a.csv", *SHAPE, "--spare", 0)
+    assert [sorted(name[0] for name in host["entities"]) for host in plan["hosts"]] == [["a", "b"]] * 2
 
 
 def test_a_trend_says_when_the_hosts_run_out(whorl):
@@ -168,7 +185,7 @@ def test_soft_rules_are_kept_where_they_cost_nothing(whorl):
         where = placement(whorl.json(*words, *write_rules(whorl, [("affinity", pair, True)])))
         assert where[pair[0]] == where[pair[1]]
     plan = whorl.json(*words, *write_rules(whorl, [("anti-affinity", list("abc"), True)]))
-    assert len(plan["hosts"]) == 2 and "not kept" in plan["summary"][-1]
+    assert len(plan["hosts"]) == 2 and "not kept: rule0" in plan["summary"][-1] and plan["broken_rules"] == ["rule0"]
 
 
 @pytest.mark.parametrize("rules, words, says", [

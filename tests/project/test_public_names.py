@@ -1,4 +1,5 @@
-"""Holds the public names against released/. A line may be added to those lists, but never changed or removed."""
+"""Holds the public names against released/. A line may be added to those lists. One changes or goes only
+together with its upgrade step in CHANGELOG.md."""
 import re
 import subprocess
 from pathlib import Path

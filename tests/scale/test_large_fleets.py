@@ -22,8 +22,8 @@ def test_a_plan_searched_in_parts_fits_and_stays_near_the_lower_bound(plain_whor
     random = np.random.default_rng(0)
     fleet = (random.random((3200, 2, 1)) ** 2 * random.uniform(.5, 1, (3200, 2, 24)) * [[4], [20]]).round(3)
     now = plain_whorl.write("now.csv", "entity,host\n" + "".join(f"m{i},h{i % 300}\n" for i in range(3200)))
-    plan = plain_whorl.json("plan", write_wide(plain_whorl, fleet, ["cpu [cores]", "mem [GiB]"]), "--host-shape",
-                            "cpu=32,memory=256GiB", "--spare", 0, "--pack-on", "peak",
+    plan = plain_whorl.json("plan", write_wide(plain_whorl, np.tile(fleet, 3), ["cpu [cores]", "mem [GiB]"]),
+                            "--host-shape", "cpu=32,memory=256GiB", "--spare", 0, "--pack-on", "peak",
                             *["--current", now] * has_current)
     placed = [[int(name[1:]) for name in host["entities"]] for host in plan["hosts"]]
     assert sorted(sum(placed, [])) == list(range(3200))

@@ -29,9 +29,9 @@ def test_an_answer_is_that_of_the_command_line(whorl, store):
             "groups?groups=3&from=-12h": ["groups", "-k", 3, "--from=-12h"],
             f"export?entity={first}&entity={last}&step=6h": ["export", "-e", first, "-e", last, "--step", "6h"],
             "dominant?tz=%2B05:30": ["dominant", "--tz", "+05:30"],
-            f"plan?host-shape={SHAPE}&cautious": ["plan", "--host-shape", SHAPE, "--cautious"],
-            f"plan?host-shape={SHAPE}&cautious=true": ["plan", "--host-shape", SHAPE, "--cautious"],
-            f"plan?host-shape={SHAPE}&cautious=false": ["plan", "--host-shape", SHAPE],
+            f"plan?host-shape={SHAPE}&pool-clusters": ["plan", "--host-shape", SHAPE, "--pool-clusters"],
+            f"plan?host-shape={SHAPE}&pool-clusters=true": ["plan", "--host-shape", SHAPE, "--pool-clusters"],
+            f"plan?host-shape={SHAPE}&pool-clusters=false": ["plan", "--host-shape", SHAPE],
         }.items():
             assert server.json(f"/api/v1/{query}") == whorl.json(words[0], store, *words[1:]), query
         for form, kind in ("csv", "text/csv"), ("table", "text/plain"):
@@ -72,7 +72,7 @@ def test_errors_are_json_with_a_cause(whorl, store):
             ("groups?input-format=table", 400, "not a parameter"),
             ("groups?tz=../zoneinfo/UTC", 400, "unknown"),
             ("groups?name-pattern=(a)", 400, "not a parameter"),
-            ("plan?cautious=yes", 400, "true or false"),
+            ("plan?pool-clusters=yes", 400, "true or false"),
             ("groups?entity=nobody", 422, "nobody"),
             ("identify", 422, "s.whorl: holds no workloads"),
             *((query, 400, "name a file") for query in (

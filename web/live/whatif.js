@@ -26,7 +26,7 @@ function triedSection() {
     { title: 'Settings', value: ([, row]) => row.settings, show: ([href, row]) => element('a', { href }, row.settings) },
     { title: 'Hosts', value: ([, row]) => row.hosts, numeric: true },
     { title: 'Overloaded', value: ([, row]) => riskText(row.risk), numeric: true },
-    { title: 'In the roughest third', value: ([, row]) => riskText(row.worst), numeric: true },
+    { title: 'In a bad spell', value: ([, row]) => riskText(row.worst), numeric: true },
   ], [...tried]));
 }
 
@@ -36,7 +36,7 @@ function whatIf(own, plan) {
   tried.set(window.location.hash, { settings, hosts: plan.hosts.length, risk: plan.risk, worst: plan.worst_risk });
   return [
     tiles([number(plan.hosts.length), 'hosts, with spares'], [number(plan.before.hosts), plan.before.basis === 'current' ? 'in use now' : 'by provisioned size'],
-      [riskText(plan.risk), 'overloaded, on unseen days'], [riskText(plan.worst_risk), 'in the roughest third']),
+      [riskText(plan.risk), 'overload to expect'], [riskText(plan.worst_risk), 'in a bad spell']),
     downloads(['The plan (JSON)', 'plan.json', apiLink('plan', own)], ['Who goes where (CSV)', 'plan.csv', apiLink('plan', { ...own, output: 'csv' })]),
     tried.size > 1 ? triedSection() : null,
     planSection(plan),

@@ -1,0 +1,191 @@
+/* A plan in sentences. The first two stand alone, in a report. */
+#include "document/placement.h"
+
+enum { HOURS_A_YEAR = 8766, LONGEST_OUTLOOK_DAYS = 1000, NAMES_SHOWN = 3 };
+
+double wh_plan_yearly_kwh(const wh_plan_setting *setting, const wh_plan_totals *totals,
+                          size_t hosts) {
+    return ((double)hosts * setting->idle_watts +
+            totals->mean_cpu * (setting->peak_watts - setting->idle_watts)) *
+           HOURS_A_YEAR / 1000;
+}
+
+static void put_risk(wh_buffer *out, const wh_fleet_plan *plan, const wh_plan_totals *sum) {
+    wh_span span = wh_dataset_covered(plan->dataset);
+    if (isnan(sum->risk))
+        wh_buffer_format(out, "The risk of overload is not known: testing it takes %s.",
+                         span.to - span.from < 3 * WH_DAY ? "three days of history"
+                                                          : "at least six steps");
+    else if (sum->risk == 0)
+        wh_buffer_put(out, "No host is overcommitted, so no overload is expected.");
+    else
+        wh_buffer_format(
+            out, "Expect a host to be overloaded %s of the time, and up to %s in a bad spell.",
+            wh_number_percent(sum->risk).text, wh_number_percent(sum->worst_risk).text);
+}
+
+static json_t *say_fit(const wh_plan_setting *setting, const wh_fleet_plan *plan,
+                       const wh_plan_totals *sum, const json_t *oversized) {
+    WH_LOCAL_BUFFER(text);
+    if (setting->growth != 0)
+        wh_buffer_format(&text, "With %s more load, these ",
+                         wh_number_percent(setting->growth).text);
+    wh_buffer_format(&text, "%s%s %s%s", text.length ? "" : "The ",
+                     wh_number_count(sum->placed).text, wh_dataset_noun(plan->dataset),
+                     wh_plural(sum->placed));
+    if (sum->staying)
+        wh_buffer_format(&text, ", beside %s that stay%s in place,",
+                         wh_number_count(sum->staying).text, sum->staying == 1 ? "s" : "");
+    wh_buffer_format(&text, " fit%s on %zu host%s", sum->placed == 1 ? "s" : "", sum->hosts,
+                     wh_plural(sum->hosts));
+    if (setting->hosts->shape.name) {
+        wh_buffer_put(&text, " with ");
+        wh_put_amounts(&text, setting->resources, setting->hosts->shape.capacity, NULL);
+        wh_buffer_put(&text, setting->shape_assumed ? " (assumed; --host-shape sets it)" : "");
+    }
+    if (sum->planned_clusters > 1)
+        wh_buffer_format(&text, " in %zu clusters", plan->count);
+    if (sum->spares)
+        wh_buffer_format(&text, ", plus %zu spare", sum->spares);
+    if (json_array_size(oversized)) {
+        wh_buffer_put(&text, ", but no host is large enough for ");
+        wh_put_names(&text, oversized, NAMES_SHOWN);
+    }
+    wh_buffer_put(&text, ". ");
+    put_risk(&text, plan, sum);
+    return wh_json_buffer(&text);
+}
+
+static json_t *say_saving(const wh_plan_setting *setting, const wh_plan_totals *sum) {
+    size_t before = sum->hosts_before, after = sum->hosts + sum->spares;
+    const char *basis = sum->has_current ? "in use now" : "that their provisioned sizes need";
+    WH_LOCAL_BUFFER(text);
+    if (sum->has_current && after > before && (sum->hosts > before || sum->new_hosts))
+        wh_buffer_format(&text, "That is %zu host%s more than the %zu in use now", after - before,
+                         wh_plural(after - before), before);
+    else if (isnan(sum->risk))
+        wh_buffer_put(&text, "No host is freed until it is known");
+    else if (before > after)
+        wh_buffer_format(
+            &text,
+            "That is %zu host%s fewer than the %zu %s, and saves an estimated %s MWh a year "
+            "at %g W a host",
+            before - after, wh_plural(before - after), before, basis,
+            wh_number_rounded((wh_plan_yearly_kwh(setting, sum, before) -
+                               wh_plan_yearly_kwh(setting, sum, after)) /
+                                  1000,
+                              2)
+                .text,
+            setting->idle_watts);
+    else
+        wh_buffer_put(&text, before ? "That saves no host"
+                                    : "At their provisioned sizes they would not fit these hosts");
+    if (sum->has_current && sum->new_hosts)
+        wh_buffer_format(&text, ". %zu host%s must be added", sum->new_hosts,
+                         wh_plural(sum->new_hosts));
+    if (sum->has_current)
+        wh_buffer_format(&text, ". It takes %s move%s", wh_number_count(sum->moves).text,
+                         wh_plural(sum->moves));
+    wh_buffer_put(&text, ".");
+    return wh_json_buffer(&text);
+}
+
+static json_t *say_worst_host(const wh_plan_totals *sum) {
+    return sum->worst_host_risk > 0
+               ? json_sprintf("The host most at risk is %s, at %s of the time.", sum->worst_host,
+                              wh_number_percent(sum->worst_host_risk).text)
+               : json_sprintf("The fullest host is %s.", sum->worst_host);
+}
+
+static bool converts_cores(const wh_plan_setting *setting) {
+    bool converted =
+        setting->hosts->shape.converted ||
+        (setting->shape_assumed && setting->resources->of[WH_RESOURCE_CPU].dimension == WH_HERTZ);
+    for (size_t h = 0; h < setting->hosts->count; h++)
+        converted |= setting->hosts->items[h].converted;
+    return converted;
+}
+
+static json_t *say_method(const wh_plan_setting *setting, const wh_plan_totals *sum) {
+    const wh_resources *resources = setting->resources;
+    WH_LOCAL_BUFFER(text);
+    wh_buffer_format(
+        &text,
+        "Memory is packed on %s. Measured load has %s%s headroom, and its total alone would need "
+        "%zu %s%s.",
+        sum->provisioned_memory ? "what is provisioned (--memory usage packs it on use)" : "use",
+        sum->headroom < 0 ? "-" : "",
+        sum->headroom == 0 ? "no added" : wh_number_percent(fabs(sum->headroom)).text,
+        sum->lower_bound, setting->hosts->count ? "of the largest host" : "host",
+        setting->hosts->count ? "s" : wh_plural(sum->lower_bound));
+    if (converts_cores(setting))
+        wh_buffer_format(&text, " A core counts as %s GHz, %s.",
+                         wh_number_rounded(resources->hertz_per_core / 1e9, 3).text,
+                         resources->clock_assumed ? "which is assumed"
+                                                  : "the usual speed in the data");
+    return wh_json_buffer(&text);
+}
+
+static json_t *say_growth(const wh_fleet_plan *fleet, const wh_plan_totals *sum) {
+    const wh_plan *plan = &sum->tightest->plan;
+    WH_LOCAL_BUFFER(text);
+    if (fleet->count > 1 && sum->tightest->name)
+        wh_buffer_format(&text, "In %s%s, ", sum->tightest->name,
+                         sum->planned_clusters > 1 ? ", which has the least room" : "");
+    wh_buffer_format(&text, "%zu host%s can take about %s more load.", plan->growth_hosts,
+                     wh_plural(plan->growth_hosts),
+                     wh_number_percent(floor(plan->growth_room * 100) / 100).text);
+    if (plan->days_left < LONGEST_OUTLOOK_DAYS)
+        wh_buffer_format(
+            &text, " At the present trend, that runs out around %.10s.",
+            wh_time_format(fleet->dataset->span.to + (int64_t)plan->days_left * WH_DAY).text);
+    else
+        wh_buffer_put(&text, !plan->trend_known       ? " A trend takes 14 days of history."
+                             : isnan(plan->days_left) ? " The history shows no clear rise."
+                                                      : " The present trend leaves years.");
+    return wh_json_buffer(&text);
+}
+
+static void say_exceptions(json_t **sentences, const wh_fleet_plan *plan,
+                           const wh_plan_totals *sum) {
+    if (sum->brief)
+        wh_json_push(sentences, json_sprintf("Those with under a day of history (%zu) are sized at "
+                                             "what they were provisioned, where that is known.",
+                                             sum->brief));
+    if (sum->off)
+        wh_json_push(sentences,
+                     json_sprintf("Those that are off (%zu) keep %s.", sum->off,
+                                  sum->provisioned_memory ? "their memory" : "what they used"));
+    if (plan->ended)
+        wh_json_push(sentences, json_sprintf("Those that have ended (%s) are not placed.",
+                                             wh_number_count(plan->ended).text));
+    if (sum->job_rooms)
+        wh_json_push(sentences,
+                     json_sprintf("Room is kept for %zu job%s, the most that ran at once.",
+                                  sum->job_rooms, wh_plural(sum->job_rooms)));
+    if (plan->unplaced_bystanders)
+        wh_json_push(sentences,
+                     json_sprintf("Of those not selected, %s have no known host, and take no room.",
+                                  wh_number_count(plan->unplaced_bystanders).text));
+}
+
+json_t *wh_plan_summary(const wh_plan_setting *setting, const wh_fleet_plan *plan,
+                        const wh_plan_totals *totals, const json_t *oversized,
+                        const json_t *broken_rules) {
+    json_t *sentences = json_array();
+    wh_json_push(&sentences, say_fit(setting, plan, totals, oversized));
+    wh_json_push(&sentences, say_saving(setting, totals));
+    if (totals->worst_host)
+        wh_json_push(&sentences, say_worst_host(totals));
+    wh_json_push(&sentences, say_method(setting, totals));
+    wh_json_push(&sentences, say_growth(plan, totals));
+    say_exceptions(&sentences, plan, totals);
+    if (json_array_size(broken_rules)) {
+        WH_LOCAL_BUFFER(text);
+        wh_buffer_put(&text, "Soft rules that would cost hosts or moves are not kept: ");
+        wh_put_names(&text, broken_rules, NAMES_SHOWN);
+        wh_buffer_put(&text, ".");
+        wh_json_push(&sentences, wh_json_buffer(&text));
+    }
+    return sentences;
+}

@@ -1,0 +1,289 @@
+#include "fleet/lifetime.h"
+
+#include "math/order.h"
+
+/* A shorter silence is a missed scrape or a restart. */
+#define LONGEST_GAP WH_HOUR
+/* A rollout starts a new pod this long before it stops the old one. */
+#define HANDOVER (15 * WH_MINUTE)
+/* Kubernetes ends a pod's name in five of these. */
+#define RANDOM_LETTERS "bcdfghjklmnpqrstvwxz2456789"
+enum { RANDOM_LENGTH = 5, SHORTEST_HASH = 6, SCHEDULE_DIGITS = 8 };
+
+typedef struct {
+    const wh_resources *resources;
+    wh_lifetime *lifetimes;
+} survey;
+
+bool wh_entity_is_container(const wh_entity *entity) {
+    return wh_slice_is(wh_slice_of(entity->kind), "pod|container");
+}
+
+static wh_slice drop_last_part(wh_slice *name) {
+    size_t at = name->length;
+    while (at > 0 && name->data[at - 1] != '-')
+        at--;
+    wh_slice part = wh_slice_from(*name, at > 1 ? at : name->length);
+    name->length = at > 1 ? at - 1 : name->length;
+    return part;
+}
+
+typedef struct {
+    wh_slice workload;
+    bool hashed, scheduled; /* As a Deployment names its pods, and as a CronJob does. */
+} pod_name;
+
+static pod_name read_name(const char *name) {
+    wh_slice stem = wh_slice_of(name), last = drop_last_part(&stem), root = stem;
+    wh_slice middle = drop_last_part(&root);
+    if (middle.length >= SCHEDULE_DIGITS && strspn(middle.data, "0123456789") == middle.length)
+        return (pod_name){root, true, true};
+    if (last.length != RANDOM_LENGTH || strspn(last.data, RANDOM_LETTERS "013") != last.length)
+        return (pod_name){wh_slice_of(name)};
+    bool hashed = middle.length >= SHORTEST_HASH &&
+                  (strspn(middle.data, RANDOM_LETTERS) == middle.length ||
+                   strspn(middle.data, "0123456789abcdef") == middle.length);
+    return (pod_name){hashed ? root : stem, hashed};
+}
+
+static bool can_end(const wh_entity *entity) {
+    return wh_entity_is_container(entity) || (!*entity->kind && read_name(entity->name).hashed);
+}
+
+bool wh_is_ended_job(const wh_entity *entity, const wh_lifetime *lifetime) {
+    return lifetime->state == WH_ENDED &&
+           (lifetime->ran.to - lifetime->ran.from < WH_DAY || read_name(entity->name).scheduled);
+}
+
+static void widen(wh_span *span, const wh_samples *samples, bool above_zero) {
+    size_t first = 0, end = samples->count;
+    while (above_zero && first < end && samples->values[first] <= 0)
+        first++;
+    while (above_zero && first < end && samples->values[end - 1] <= 0)
+        end--;
+    if (first < end)
+        *span = (wh_span){WH_MIN(span->from, samples->times[first]),
+                          WH_MAX(span->to, samples->times[end - 1] + 1)};
+}
+
+static wh_status read_metric(wh_cursor *cursor, size_t metric) {
+    cursor->samples.count = 0;
+    return metric == WH_NO_METRIC ? WH_OK : wh_cursor_read_metric(cursor, cursor->entity, metric);
+}
+
+/* An idle machine may show no CPU, but one that runs holds some memory, and has a size. */
+static wh_status survey_entity(wh_cursor *cursor, size_t entity, void *user) {
+    const survey *state = user;
+    const wh_resources *resources = state->resources;
+    const wh_samples *samples = &cursor->samples;
+    wh_lifetime *out = &state->lifetimes[entity];
+    wh_span seen = {WH_TIME_MAX, WH_TIME_MIN}, ran = seen;
+    bool has_memory = false, sizeless = false;
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
+        WH_TRY(read_metric(cursor, resources->of[r].usage[0]));
+        widen(&seen, samples, false);
+        widen(&ran, samples, true);
+        has_memory = r == WH_RESOURCE_MEMORY && samples->count;
+        out->interval = WH_MAX(out->interval, wh_samples_interval(samples));
+        /* Most run throughout, and then there is nothing more to read. */
+        wh_span all = cursor->dataset->span;
+        if (out->interval && ran.to == seen.to && ran.from <= all.from + out->interval &&
+            ran.to >= all.to - out->interval) {
+            *out = (wh_lifetime){WH_RUNNING, true, all, out->interval, WH_NO_ENTITY};
+            return WH_OK;
+        }
+    }
+    for (size_t s = 0; seen.from > seen.to && s < cursor->entity->series_count; s++) {
+        WH_TRY(wh_cursor_read(cursor, &cursor->entity->series[s]));
+        widen(&seen, samples, false);
+    }
+    if (ran.to < seen.to || !has_memory) {
+        size_t size = resources->of[WH_RESOURCE_CPU].size;
+        WH_TRY(read_metric(cursor, resources->cores == WH_NO_METRIC ? size : resources->cores));
+        sizeless = ran.to < seen.to && samples->count && samples->values[samples->count - 1] <= 0;
+    }
+    ran = has_memory || sizeless ? ran : seen;
+    out->sampled = seen.from < seen.to;
+    out->ran = ran.from < ran.to ? ran : (wh_span){0};
+    out->interval = out->interval ? out->interval : cursor->dataset->step;
+    out->state = sizeless || ran.from >= ran.to ? WH_OFF : WH_RUNNING;
+    out->predecessor = WH_NO_ENTITY;
+    return WH_OK;
+}
+
+typedef struct {
+    size_t entity;
+    uint32_t workload;
+    wh_time end;
+} pod;
+
+static int compare_pods(const void *left, const void *right) {
+    const pod *a = left, *b = right;
+    return a->workload != b->workload ? WH_COMPARE(a->workload, b->workload)
+           : a->end != b->end         ? WH_COMPARE(b->end, a->end)
+                                      : WH_COMPARE(a->entity, b->entity);
+}
+
+/* `lines` holds the earliest pod of each. The old one joins that which started soonest after it. */
+static bool join_line(wh_lifetime *lifetimes, size_t *lines, size_t count, size_t old,
+                      int64_t overlap) {
+    wh_span ran = lifetimes[old].ran;
+    size_t *best = NULL;
+    for (size_t *line = lines; line < lines + count; line++) {
+        wh_time start = lifetimes[*line].ran.from;
+        if (start >= ran.to - WH_MIN(overlap, (ran.to - ran.from) / 4) &&
+            (!best || start < lifetimes[*best].ran.from))
+            best = line;
+    }
+    if (!best)
+        return false;
+    lifetimes[*best].predecessor = old;
+    lifetimes[old].replaced = true;
+    lifetimes[old].state = WH_ENDED;
+    *best = old;
+    return true;
+}
+
+static wh_status number_workload(const wh_entity *entity, wh_time time, wh_names *workloads,
+                                 uint32_t *number) {
+    const char *cluster = wh_entity_label(entity, WH_CLUSTER_LABEL, time);
+    const char *space = wh_entity_label(entity, "namespace", time);
+    wh_slice workload = read_name(entity->name).workload;
+    WH_LOCAL_BUFFER(key);
+    wh_buffer_format(&key, "%s/%s/%.*s", cluster ? cluster : "", space ? space : "",
+                     (int)workload.length, workload.data);
+    WH_TRY(wh_buffer_status(&key));
+    return wh_names_add(workloads, (wh_slice){key.data, key.length}, number);
+}
+
+static bool is_silent(const wh_lifetime *lifetime, wh_time end) {
+    return end - lifetime->ran.to > WH_MAX(LONGEST_GAP, 3 * lifetime->interval);
+}
+
+/* Gives each pod that still runs the pods of its workload that came before it. */
+static wh_status find_predecessors(const wh_dataset *dataset, wh_lifetime *lifetimes) {
+    WH_SCRATCH(scratch);
+    WH_LOCAL_NAMES(workloads);
+    pod *pods = WH_NEW(&scratch, pod, dataset->entity_count);
+    size_t *lines = WH_NEW(&scratch, size_t, dataset->entity_count), count = 0, line_count = 0;
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        if (!can_end(&dataset->entities[e]) || lifetimes[e].ran.from == lifetimes[e].ran.to)
+            continue;
+        pods[count] = (pod){e, .end = lifetimes[e].ran.to};
+        WH_TRY(number_workload(&dataset->entities[e], dataset->span.to, &workloads,
+                               &pods[count++].workload));
+    }
+    WH_SORT(pods, count, compare_pods);
+    for (size_t i = 0; i < count; i++) {
+        const wh_lifetime *own = &lifetimes[pods[i].entity];
+        line_count = i && pods[i].workload == pods[i - 1].workload ? line_count : 0;
+        bool missed = dataset->span.to - own->ran.to > 2 * own->interval;
+        if (!(missed && join_line(lifetimes, lines, line_count, pods[i].entity, HANDOVER)) &&
+            !is_silent(own, dataset->span.to))
+            lines[line_count++] = pods[i].entity;
+    }
+    return WH_OK;
+}
+
+/* Exports of one fleet end at different times. So its end is that of most of those that lasted
+ * into the final day, or one late file would show all the others as stopped. */
+static wh_status find_end(const wh_dataset *dataset, const wh_lifetime *lifetimes, wh_time *end) {
+    WH_SCRATCH(scratch);
+    double *ends = WH_NEW(&scratch, double, dataset->entity_count);
+    WH_TRY(wh_pool_status(&scratch));
+    size_t count = 0;
+    int64_t day = WH_MIN(WH_DAY, (dataset->span.to - dataset->span.from) / 2);
+    for (const wh_lifetime *own = lifetimes; own < lifetimes + dataset->entity_count; own++)
+        if (own->state == WH_RUNNING && own->ran.to - own->ran.from >= day &&
+            own->ran.to > dataset->span.to - day)
+            ends[count++] = (double)own->ran.to;
+    *end = count ? (wh_time)wh_quantile(ends, count, 0.5) : dataset->span.to;
+    return WH_OK;
+}
+
+wh_status wh_lifetimes_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                            const wh_resources *resources, wh_lifetime **out) {
+    wh_lifetime *lifetimes = *out = WH_NEW(pool, wh_lifetime, dataset->entity_count);
+    wh_time end = 0;
+    WH_TRY(wh_pool_status(pool));
+    WH_TRY(wh_dataset_each(run, dataset, "Reading lifetimes", survey_entity,
+                           &(survey){resources, lifetimes}));
+    WH_TRY(find_predecessors(dataset, lifetimes));
+    WH_TRY(find_end(dataset, lifetimes, &end));
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        if (lifetimes[e].state != WH_RUNNING || is_silent(&lifetimes[e], end))
+            lifetimes[e].state = can_end(&dataset->entities[e]) ? WH_ENDED : WH_OFF;
+    return WH_OK;
+}
+
+wh_status wh_lifetimes_line_up_jobs(const wh_dataset *dataset, const size_t *entities, size_t count,
+                                    wh_lifetime *lifetimes) {
+    WH_SCRATCH(scratch);
+    pod *jobs = WH_NEW(&scratch, pod, count);
+    size_t *lines = WH_NEW(&scratch, size_t, count), job_count = 0, line_count = 0;
+    WH_TRY(wh_pool_status(&scratch));
+    for (const size_t *e = entities; e < entities + count; e++)
+        if (!lifetimes[*e].replaced && lifetimes[*e].predecessor == WH_NO_ENTITY &&
+            wh_is_ended_job(&dataset->entities[*e], &lifetimes[*e]))
+            jobs[job_count++] = (pod){*e, .end = lifetimes[*e].ran.to};
+    WH_SORT(jobs, job_count, compare_pods);
+    for (size_t i = 0; i < job_count; i++)
+        if (!join_line(lifetimes, lines, line_count, jobs[i].entity, 0))
+            lines[line_count++] = jobs[i].entity;
+    return WH_OK;
+}
+
+/* A gap that is about as long as one beside it is the interval of the samples there. */
+void wh_hold_gaps(wh_axis axis, float *row) {
+    size_t usual = (size_t)WH_MAX(LONGEST_GAP / axis.step, 1), before = 0, at = 0;
+    while (at < axis.count && isnan(row[at]))
+        at++;
+    for (size_t next; at < axis.count; at = next) {
+        while (at + 1 < axis.count && !isnan(row[at + 1])) {
+            at++;
+            before = 1;
+        }
+        for (next = at + 1; next < axis.count && isnan(row[next]);)
+            next++;
+        size_t gap = next - at, held = WH_MIN(gap, usual + 1);
+        if (gap > held && (int64_t)gap * axis.step <= WH_DAY + WH_HOUR) {
+            size_t after = 1;
+            while (next + after < axis.count && isnan(row[next + after]))
+                after++;
+            held = 2 * gap <= 3 * WH_MAX(before, after) ? gap : held;
+        }
+        for (size_t k = 1; k < held; k++)
+            row[at + k] = row[at];
+        before = gap;
+    }
+}
+
+/* The steps in which an ended pod ran. */
+static wh_axis lived(wh_axis axis, const wh_lifetime *lifetime) {
+    if (lifetime->state != WH_ENDED)
+        return axis;
+    int64_t first = WH_MAX(lifetime->ran.from - axis.start, 0) / axis.step;
+    int64_t end = WH_MIN((lifetime->ran.to - 1 - axis.start) / axis.step + 1, (int64_t)axis.count);
+    return (wh_axis){wh_axis_time(axis, (size_t)first), axis.step, (size_t)WH_MAX(end - first, 0)};
+}
+
+wh_status wh_lifetime_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
+                           const wh_lifetime *lifetimes, wh_axis axis, float *spare, float *out) {
+    const wh_entity *entities = cursor->dataset->entities, *own = cursor->entity;
+    for (size_t k = 0; k < axis.count; k++)
+        out[k] = NAN;
+    for (size_t e = (size_t)(own - entities); e != WH_NO_ENTITY; e = lifetimes[e].predecessor) {
+        wh_axis part = lived(axis, &lifetimes[e]);
+        float *into = out + (part.start - axis.start) / axis.step;
+        cursor->entity = &entities[e];
+        WH_TRY(wh_resource_read_highest(cursor, resources, resource, part, spare));
+        wh_hold_gaps(part, spare);
+        for (size_t k = 0; k < part.count; k++) {
+            float use = spare[k] < 0 ? 0 : spare[k];
+            into[k] = into[k] > use || isnan(use) ? into[k] : use;
+        }
+    }
+    cursor->entity = own;
+    return WH_OK;
+}

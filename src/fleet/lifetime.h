@@ -1,0 +1,42 @@
+/* Which entities still run, which are off or have ended, and which pod took over from which. */
+#pragma once
+
+#include "fleet/resources.h"
+
+#define WH_NO_ENTITY SIZE_MAX
+
+typedef enum {
+    WH_RUNNING,
+    WH_OFF,   /* A machine that reports nothing but zeros, or has stopped reporting. */
+    WH_ENDED, /* A pod or container, which does not come back. */
+} wh_run_state;
+
+typedef struct {
+    wh_run_state state;
+    bool sampled; /* It has samples in the span. Nothing else is set unless it has. */
+    wh_span ran;  /* From the first sample in which it ran to the last. Empty if it never did. */
+    int64_t interval; /* The usual time between its samples. */
+    /* The ended pod whose place it took, or WH_NO_ENTITY. Their histories are one. */
+    size_t predecessor;
+    bool replaced; /* It is another's predecessor. */
+} wh_lifetime;
+
+/* One for each of the dataset's entities. */
+wh_status wh_lifetimes_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                            const wh_resources *resources, wh_lifetime **out);
+
+/* Lines up the ended jobs among these entities, one after another, in as few lines as ever ran at
+ * once. The last of each line is left not `replaced`. */
+wh_status wh_lifetimes_line_up_jobs(const wh_dataset *dataset, const size_t *entities, size_t count,
+                                    wh_lifetime *lifetimes);
+/* It has ended after a short run, or has the name of a CronJob's pod. */
+bool wh_is_ended_job(const wh_entity *entity, const wh_lifetime *lifetime);
+/* A pod or a container: its sizes are limits, not hardware. */
+bool wh_entity_is_container(const wh_entity *entity);
+
+/* The highest use in each step, of the entity and its predecessors; or NaN. A value holds until the
+ * next is due, and through a gap of up to an hour. `spare` is as long as `out`. */
+wh_status wh_lifetime_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
+                           const wh_lifetime *lifetimes, wh_axis axis, float *spare, float *out);
+/* Fills the gaps of a row in that way. */
+void wh_hold_gaps(wh_axis axis, float *row);

@@ -1,0 +1,184 @@
+#include "placement/clusters.h"
+
+typedef struct {
+    const wh_dataset *dataset;
+    const wh_hosts *hosts;
+    const wh_lifetime *lifetimes;
+    wh_names host_names;   /* The listed ones first. */
+    size_t *host_of;       /* By entity, or WH_NOWHERE. */
+    const char **clusters; /* By host. */
+    bool by_labels;        /* Entities' labels name clusters of hosts. */
+} survey;
+
+static void free_survey(survey *self) {
+    wh_names_free(&self->host_names);
+}
+
+static const char *label_of(const survey *from, size_t entity) {
+    const wh_dataset *dataset = from->dataset;
+    const char *label =
+        wh_entity_label(&dataset->entities[entity], WH_CLUSTER_LABEL, dataset->span.to);
+    return from->by_labels && label && *label ? label : NULL;
+}
+
+static bool is_present(const survey *from, size_t entity) {
+    return from->lifetimes[entity].sampled && from->lifetimes[entity].state != WH_ENDED;
+}
+
+static wh_status number_hosts(wh_run *run, survey *self) {
+    const wh_hosts *hosts = self->hosts;
+    uint32_t number = 0;
+    for (size_t h = 0; h < hosts->count; h++)
+        WH_TRY(wh_names_add(&self->host_names, wh_slice_of(hosts->items[h].name), &number));
+    for (size_t e = 0; e < self->dataset->entity_count; e++) {
+        const char *host = hosts->current[e];
+        if (host && hosts->shape.name && is_present(self, e))
+            WH_TRY(wh_names_add(&self->host_names, wh_slice_of(host), &number));
+        bool known = host && wh_names_find(&self->host_names, wh_slice_of(host), &number);
+        if (host && !known && is_present(self, e) && !self->dataset->entities[e].bystander)
+            return wh_refuse_unknown_host(run, self->dataset->entities[e].title, host);
+        self->host_of[e] = known ? number : WH_NOWHERE;
+    }
+    return WH_OK;
+}
+
+/* A host that is given no cluster is in that of its entities. Where those on one host differ, the
+ * label is about something else, such as clusters of databases. */
+static wh_status infer_clusters(wh_run *run, survey *self) {
+    size_t listed = self->hosts->count;
+    const char *mixed = NULL;
+    for (size_t e = 0; e < self->dataset->entity_count && !mixed; e++) {
+        size_t host = self->host_of[e];
+        const char *label = label_of(self, e);
+        if (host == WH_NOWHERE || !label || !is_present(self, e) ||
+            (host < listed && self->hosts->items[host].cluster))
+            continue;
+        if (self->clusters[host] && strcmp(self->clusters[host], label) != 0)
+            mixed = self->hosts->current[e];
+        self->clusters[host] = label;
+    }
+    self->by_labels = !mixed;
+    for (size_t h = 0; h < self->host_names.texts.count; h++)
+        if (mixed || (h < listed && self->hosts->items[h].cluster))
+            self->clusters[h] = h < listed ? self->hosts->items[h].cluster : NULL;
+    return mixed ? wh_warn(run,
+                           "the label " WH_CLUSTER_LABEL " differs among those on %s, so it is not "
+                           "taken for clusters of hosts. Give those in --hosts.",
+                           mixed)
+                 : WH_OK;
+}
+
+static const char *cluster_of(const survey *from, size_t entity) {
+    size_t host = from->host_of[entity];
+    return host == WH_NOWHERE ? label_of(from, entity) : from->clusters[host];
+}
+
+/* Sets `takes_room`, by entity, and counts those that do not. */
+static void choose_entities(const survey *from, bool *takes_room, wh_host_clusters *out) {
+    const wh_dataset *dataset = from->dataset;
+    bool any_placed = false;
+    for (size_t e = 0; e < dataset->entity_count; e++)
+        any_placed |= from->host_of[e] != WH_NOWHERE;
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        const wh_lifetime *lifetime = &from->lifetimes[e];
+        bool bystander = dataset->entities[e].bystander, present = is_present(from, e);
+        out->ended += lifetime->sampled && !present && !bystander;
+        out->unplaced_bystanders += present && bystander && !from->hosts->current[e];
+        takes_room[e] = present ? !bystander || from->host_of[e] != WH_NOWHERE
+                                : lifetime->sampled && !lifetime->replaced &&
+                                      wh_is_ended_job(&dataset->entities[e], lifetime) &&
+                                      (!bystander || any_placed);
+    }
+}
+
+/* By name, which ended jobs alone do not bring in. */
+static wh_status name_clusters(wh_pool *pool, const survey *from, const bool *takes_room,
+                               wh_names *names, wh_host_clusters *out) {
+    WH_LOCAL_NAMES(seen);
+    const char **sorted = WH_NEW(pool, const char *, from->dataset->entity_count);
+    WH_TRY(wh_pool_status(pool));
+    uint32_t number = 0;
+    for (size_t e = 0; e < from->dataset->entity_count; e++)
+        if (takes_room[e] && is_present(from, e) && cluster_of(from, e)) {
+            WH_TRY(wh_names_add(&seen, wh_slice_of(cluster_of(from, e)), &number));
+            sorted[number] = cluster_of(from, e);
+        }
+    WH_SORT(sorted, seen.texts.count, wh_text_compare_items);
+    out->items = WH_NEW(pool, wh_host_cluster, seen.texts.count + 1);
+    WH_TRY(wh_pool_status(pool));
+    for (; out->count < seen.texts.count; out->count++) {
+        WH_TRY(wh_names_add(names, wh_slice_of(sorted[out->count]), &number));
+        out->items[out->count].name = sorted[out->count];
+    }
+    return WH_OK;
+}
+
+/* The number past the named clusters is for what is in none. */
+static size_t number_of(const survey *from, const wh_names *names, size_t entity) {
+    const char *name = cluster_of(from, entity);
+    uint32_t number = 0;
+    if (name && wh_names_find(names, wh_slice_of(name), &number))
+        return number;
+    bool placeless = from->host_of[entity] == WH_NOWHERE && names->texts.count == 1;
+    return placeless || !is_present(from, entity) ? 0 : names->texts.count;
+}
+
+static void deal_hosts(const survey *from, const wh_names *names, wh_host_clusters *out) {
+    size_t named = names->texts.count;
+    for (size_t h = 0; h < from->hosts->count; h++) {
+        uint32_t number = 0;
+        out->of_host[h] = !named               ? 0
+                          : !from->clusters[h] ? WH_NOWHERE
+                          : wh_names_find(names, wh_slice_of(from->clusters[h]), &number)
+                              ? number
+                              : named + 1; /* Its cluster has nothing to plan. */
+    }
+    for (size_t i = 0; named && i < out->items[named].count; i++) {
+        size_t e = out->items[named].entities[i], host = from->host_of[e];
+        out->stays[e] |= host != WH_NOWHERE;
+        if (host < from->hosts->count)
+            out->of_host[host] = named;
+    }
+}
+
+wh_status wh_host_clusters_find(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                                const wh_hosts *hosts, const wh_lifetime *lifetimes, bool pooled,
+                                wh_host_clusters *out) {
+    WH_SCRATCH(scratch);
+    WH_LOCAL_NAMES(names);
+    size_t count = dataset->entity_count;
+    WH_AUTO(free_survey)
+    survey from = {dataset,
+                   hosts,
+                   lifetimes,
+                   .host_of = WH_NEW(&scratch, size_t, count),
+                   .clusters = WH_NEW(&scratch, const char *, hosts->count + count),
+                   .by_labels = !pooled};
+    bool *takes_room = WH_NEW(&scratch, bool, count);
+    *out = (wh_host_clusters){.of_host = WH_NEW(pool, size_t, hosts->count),
+                              .stays = WH_NEW(pool, bool, count)};
+    size_t *members = WH_NEW(pool, size_t, count);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_pool_status(pool));
+    WH_TRY(number_hosts(run, &from));
+    if (!pooled)
+        WH_TRY(infer_clusters(run, &from));
+    choose_entities(&from, takes_room, out);
+    WH_TRY(name_clusters(pool, &from, takes_room, &names, out));
+    for (size_t e = 0; e < count; e++)
+        out->items[number_of(&from, &names, e)].count += takes_room[e];
+    for (wh_host_cluster *cluster = out->items; cluster <= out->items + out->count; cluster++) {
+        cluster->entities = members;
+        members += cluster->count;
+        cluster->count = 0;
+    }
+    for (size_t e = 0; e < count; e++) {
+        wh_host_cluster *cluster = &out->items[number_of(&from, &names, e)];
+        if (takes_room[e])
+            cluster->entities[cluster->count++] = e;
+        out->stays[e] = dataset->entities[e].bystander && is_present(&from, e);
+    }
+    deal_hosts(&from, &names, out);
+    out->count += out->items[out->count].count > 0;
+    return WH_OK;
+}

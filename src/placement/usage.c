@@ -1,0 +1,222 @@
+#include "placement/usage.h"
+
+#include "math/order.h"
+
+enum { MOST_STEPS = 1 << 18 };
+#define NEAR_LIMIT 0.95
+/* Sizes in exports waver, so a smaller step up is no enlargement. */
+#define ENLARGED_FROM 0.8
+/* A rise from next to nothing says little, so earlier peaks count as at least this many grains. */
+#define LEAST_EARLY_PEAK 0.0625
+
+typedef struct {
+    wh_usage_options options;
+    wh_axis axis;
+    const wh_pressure_metric *signs;
+    /* Other metrics that a size must cover: vSphere's consumed memory, and maximum rollups. */
+    wh_resources held, maxima;
+    wh_usage (*usages)[2];
+} reader;
+
+static size_t find_consumed(const wh_dataset *dataset) {
+    for (size_t m = 0; m < dataset->metric_count; m++) {
+        const wh_metric *metric = &dataset->metrics[m];
+        if (metric->role == WH_MEMORY && metric->measure.dimension == WH_BYTES &&
+            wh_catalogue_name_fits(metric->name, "consumed !minimum|min|userworlds|vms"))
+            return m;
+    }
+    return WH_NO_METRIC;
+}
+
+static size_t find_maximum(const wh_dataset *dataset, size_t average) {
+    if (average == WH_NO_METRIC || dataset->metrics[average].rollup != WH_ROLLUP_AVERAGE)
+        return WH_NO_METRIC;
+    const char *name = dataset->metrics[average].name;
+    for (size_t m = 0; m < dataset->metric_count; m++)
+        if (dataset->metrics[m].rollup == WH_ROLLUP_MAXIMUM &&
+            strlen(dataset->metrics[m].name) == strlen(name) &&
+            strncmp(dataset->metrics[m].name, name, strlen(name) - strlen("average")) == 0)
+            return m;
+    return WH_NO_METRIC;
+}
+
+static bool is_active_only(const wh_dataset *dataset, const wh_resources *resources) {
+    size_t metric = resources->of[WH_RESOURCE_MEMORY].usage[0];
+    return metric != WH_NO_METRIC && wh_metric_is_active_memory(&dataset->metrics[metric]);
+}
+
+static void find_other_metrics(const wh_dataset *dataset, reader *state) {
+    const wh_resources *own = state->options.resources;
+    state->held = state->maxima = *own;
+    state->held.of[WH_RESOURCE_CPU].usage[0] = WH_NO_METRIC;
+    state->held.of[WH_RESOURCE_MEMORY].usage[0] =
+        is_active_only(dataset, own) ? find_consumed(dataset) : WH_NO_METRIC;
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        state->maxima.of[r].usage[0] = find_maximum(
+            dataset, (wh_resources_have(&state->held, r) ? &state->held : own)->of[r].usage[0]);
+}
+
+/* A machine has whole cores and GiB. A container may have a part of one. */
+static wh_status find_size(wh_cursor *cursor, const wh_resources *resources, wh_resource r,
+                           double cores, wh_usage *out) {
+    WH_TRY(wh_resource_size(cursor, resources, r, &out->size));
+    bool container = wh_entity_is_container(cursor->entity);
+    if (r == WH_RESOURCE_MEMORY) {
+        out->unit = 1;
+        out->grain = container ? 0x1p26 : 0x1p30;
+    } else {
+        out->unit = cores > 0 ? out->size / cores : wh_resource_core(resources);
+        out->grain = container ? out->unit / 10 : out->unit;
+    }
+    return WH_OK;
+}
+
+/* Just after the last sample at which it, or a predecessor, was clearly smaller. */
+static wh_status find_enlargement(wh_cursor *cursor, const reader *state, wh_resource r,
+                                  wh_time *since) {
+    const wh_entity *entities = cursor->dataset->entities;
+    double present = 0;
+    *since = WH_TIME_MIN;
+    for (size_t e = (size_t)(cursor->entity - entities); e != WH_NO_ENTITY;
+         e = state->options.lifetimes[e].predecessor) {
+        WH_TRY(wh_cursor_read_metric(cursor, &entities[e], state->options.resources->of[r].size));
+        for (size_t i = cursor->samples.count; i-- > 0;) {
+            double size = cursor->samples.values[i];
+            present = present > 0 ? present : size;
+            if (size > 0 && size < ENLARGED_FROM * present) {
+                *since = cursor->samples.times[i] + 1;
+                return WH_OK;
+            }
+        }
+    }
+    return WH_OK;
+}
+
+/* Steps in which it was off become gaps. */
+static void drop_off_steps(wh_axis axis, const wh_lifetime *lifetime, float *cpu, float *memory) {
+    for (size_t k = 0; k < axis.count; k++) {
+        bool outside = wh_axis_time(axis, k) >= lifetime->ran.to ||
+                       wh_axis_time(axis, k + 1) <= lifetime->ran.from;
+        if (!(cpu[k] > 0) && (memory[k] == 0 || (outside && isnan(memory[k]))) &&
+            (outside || cpu[k] == 0))
+            cpu[k] = memory[k] = NAN;
+    }
+}
+
+static double highest_of(const double *values, size_t count) {
+    double least = 0, most = 0;
+    wh_range(values, count, &least, &most);
+    return fmax(most, 0);
+}
+
+static size_t count_near_limit(wh_axis axis, const float *use, wh_time since, wh_usage *out) {
+    size_t near = 0;
+    for (size_t k = 0; k < axis.count; k++)
+        if (!isnan(use[k]) && wh_axis_time(axis, k) >= since) {
+            out->history_at_size += axis.step;
+            near += use[k] >= NEAR_LIMIT * out->size;
+        }
+    return near;
+}
+
+static void summarise(const reader *state, const float *use, double *values, wh_usage *out) {
+    size_t count = 0, above = 0;
+    for (size_t k = 0; k < state->axis.count; k++)
+        if (!isnan(use[k]))
+            values[count++] = use[k];
+    out->history = (int64_t)count * state->axis.step;
+    if (count == 0)
+        return;
+    size_t quarter = count / 4, seen = count - count / 3;
+    double early = highest_of(values, quarter),
+           late = highest_of(values + quarter, count - quarter);
+    double trial =
+        ceil(highest_of(values, seen) * (1 + state->options.margin) / out->grain) * out->grain;
+    for (size_t i = seen; i < count; i++)
+        above += values[i] > trial;
+    out->peak = fmax(early, late);
+    out->peak_growth = late / fmax(early, LEAST_EARLY_PEAK * out->grain);
+    out->exceeded = (double)above / (double)WH_MAX(count - seen, 1);
+    out->level = wh_quantile(values, count, state->options.percentile);
+}
+
+typedef struct {
+    float *use[2], *other, *spare;
+    double *values, cores;
+} workspace;
+
+/* Raises the use to that which another metric shows. `found` is whether it showed any. */
+static wh_status cover(wh_cursor *cursor, const reader *state, const wh_resources *by,
+                       wh_resource r, const workspace *work, bool *found) {
+    *found = false;
+    if (!wh_resources_have(by, r))
+        return WH_OK;
+    WH_TRY(wh_lifetime_read(cursor, by, r, state->options.lifetimes, state->axis, work->spare,
+                            work->other));
+    for (size_t k = 0; k < state->axis.count; k++)
+        if (work->other[k] > 0) {
+            work->use[r][k] = fmaxf(work->use[r][k], work->other[k]);
+            *found = true;
+        }
+    return WH_OK;
+}
+
+static wh_status read_resource(wh_cursor *cursor, const reader *state, wh_resource r,
+                               const workspace *work, wh_usage *out) {
+    wh_time since = 0;
+    bool held = false;
+    WH_TRY(find_size(cursor, state->options.resources, r, work->cores, out));
+    if (!(out->size > 0))
+        return WH_OK;
+    WH_TRY(find_enlargement(cursor, state, r, &since));
+    /* A guest fills its memory with cache, so what it holds is no sign of need. */
+    size_t near = count_near_limit(state->axis, work->use[r], since, out);
+    double time = (double)WH_MAX(out->history_at_size, WH_DAY);
+    out->at_limit = (double)near * (double)state->axis.step / time;
+    WH_TRY(wh_pressure_read(cursor, state->signs, state->options.lifetimes, r, work->cores, since,
+                            &out->pressure));
+    for (size_t kind = 0; kind < WH_KILLED; kind++)
+        out->pressure.amounts[kind] = fmin(out->pressure.amounts[kind] / time, 1);
+    WH_TRY(cover(cursor, state, &state->held, r, work, &held));
+    out->active_only = r == WH_RESOURCE_MEMORY && !held &&
+                       is_active_only(cursor->dataset, state->options.resources);
+    WH_TRY(cover(cursor, state, &state->maxima, r, work, &(bool){0}));
+    summarise(state, work->use[r], work->values, out);
+    return WH_OK;
+}
+
+static wh_status read_entity(wh_cursor *cursor, size_t entity, void *user) {
+    const reader *state = user;
+    const wh_lifetime *lifetime = &state->options.lifetimes[entity];
+    wh_usage *out = state->usages[entity];
+    out[0].peak = out[1].peak = NAN;
+    if (lifetime->state == WH_ENDED)
+        return WH_OK;
+    WH_SCRATCH(scratch);
+    size_t steps = state->axis.count;
+    float *rows = wh_pool_reserve(&scratch, 4 * steps, sizeof *rows);
+    double *values = wh_pool_reserve(&scratch, steps, sizeof *values);
+    WH_TRY(wh_pool_status(&scratch));
+    workspace work = {{rows, rows + steps}, rows + 2 * steps, rows + 3 * steps, values};
+    WH_TRY(wh_resource_cores(cursor, state->options.resources, &work.cores));
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        WH_TRY(wh_lifetime_read(cursor, state->options.resources, r, state->options.lifetimes,
+                                state->axis, work.spare, work.use[r]));
+    drop_off_steps(state->axis, lifetime, work.use[WH_RESOURCE_CPU], work.use[WH_RESOURCE_MEMORY]);
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
+        WH_TRY(read_resource(cursor, state, r, &work, &out[r]));
+    return WH_OK;
+}
+
+wh_status wh_usage_read(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
+                        wh_usage_options options, wh_usage (**out)[2]) {
+    WH_SCRATCH(scratch);
+    reader state = {options, wh_axis_for(dataset, 0, MOST_STEPS),
+                    wh_pressure_metrics(&scratch, dataset),
+                    .usages = wh_pool_alloc(pool, dataset->entity_count, sizeof **out)};
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_pool_status(pool));
+    find_other_metrics(dataset, &state);
+    *out = state.usages;
+    return wh_dataset_each(run, dataset, "Sizing", read_entity, &state);
+}
