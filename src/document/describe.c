@@ -41,7 +41,7 @@ static json_t *alike_items(const wh_peers *peers, const wh_portrait *portrait) {
 }
 
 static const char *host_of(const wh_dataset *dataset, size_t entity) {
-    return wh_entity_label(&dataset->entities[entity], WH_HOST_LABEL, dataset->span.to);
+    return wh_entity_host(&dataset->entities[entity], dataset->span.to);
 }
 
 static json_t *neighbour_names(const wh_dataset *dataset, size_t entity) {

@@ -1,7 +1,7 @@
 /* A plan in sentences. The first two stand alone, in a report. */
 #include "document/placement.h"
 
-enum { HOURS_A_YEAR = 8766, LONGEST_OUTLOOK_DAYS = 1000, NAMES_SHOWN = 3 };
+enum { HOURS_A_YEAR = 8766, LONGEST_OUTLOOK_DAYS = 1000, NAMES_SHOWN = 3, AMPLE_GROWTH = 5 };
 
 double wh_plan_yearly_kwh(const wh_plan_setting *setting, const wh_plan_totals *totals,
                           size_t hosts) {
@@ -47,6 +47,10 @@ static json_t *say_fit(const wh_plan_setting *setting, const wh_fleet_plan *plan
         wh_buffer_format(&text, " in %zu clusters", plan->count);
     if (sum->spares)
         wh_buffer_format(&text, ", plus %zu spare", sum->spares);
+    if (plan->unplaced_bystanders)
+        wh_buffer_format(&text,
+                         ", if the %s not selected, whose hosts are not known, run elsewhere",
+                         wh_number_count(plan->unplaced_bystanders).text);
     if (json_array_size(oversized)) {
         wh_buffer_put(&text, ", but no host is large enough for ");
         wh_put_names(&text, oversized, NAMES_SHOWN);
@@ -132,9 +136,10 @@ static json_t *say_growth(const wh_fleet_plan *fleet, const wh_plan_totals *sum)
     if (fleet->count > 1 && sum->tightest->name)
         wh_buffer_format(&text, "In %s%s, ", sum->tightest->name,
                          sum->planned_clusters > 1 ? ", which has the least room" : "");
-    wh_buffer_format(&text, "%zu host%s can take about %s more load.", plan->growth_hosts,
-                     wh_plural(plan->growth_hosts),
-                     wh_number_percent(floor(plan->growth_room * 100) / 100).text);
+    wh_buffer_format(
+        &text, "%zu host%s can take %s %s more load.", plan->growth_hosts,
+        wh_plural(plan->growth_hosts), plan->growth_room > AMPLE_GROWTH ? "over" : "about",
+        wh_number_percent(fmin(floor(plan->growth_room * 100) / 100, AMPLE_GROWTH)).text);
     if (plan->days_left < LONGEST_OUTLOOK_DAYS)
         wh_buffer_format(
             &text, " At the present trend, that runs out around %.10s.",
@@ -163,10 +168,6 @@ static void say_exceptions(json_t **sentences, const wh_fleet_plan *plan,
         wh_json_push(sentences,
                      json_sprintf("Room is kept for %zu job%s, the most that ran at once.",
                                   sum->job_rooms, wh_plural(sum->job_rooms)));
-    if (plan->unplaced_bystanders)
-        wh_json_push(sentences,
-                     json_sprintf("Of those not selected, %s have no known host, and take no room.",
-                                  wh_number_count(plan->unplaced_bystanders).text));
 }
 
 json_t *wh_plan_summary(const wh_plan_setting *setting, const wh_fleet_plan *plan,

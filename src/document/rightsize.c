@@ -42,8 +42,8 @@ static void put_pressure(wh_buffer *out, wh_resource r, const wh_size_advice *ad
         wh_buffer_format(out, "killed for memory %s time%s", wh_number_rounded(amount, 9).text,
                          amount == 1 ? "" : "s");
     else
-        wh_buffer_format(out, "%s %s %s of the time", signs[advice->pressure], wh_resource_word(r),
-                         wh_number_percent(amount).text);
+        wh_buffer_format(out, "%s %s in %s of its samples", signs[advice->pressure],
+                         wh_resource_word(r), wh_number_percent(amount).text);
 }
 
 static void put_reason(wh_buffer *out, wh_resource r, const wh_size_advice *advice) {
@@ -52,18 +52,26 @@ static void put_reason(wh_buffer *out, wh_resource r, const wh_size_advice *advi
                          wh_number_percent(advice->usage.at_limit).text);
     else if (advice->reason == WH_UNDER_PRESSURE)
         put_pressure(out, r, advice);
-    else if (advice->reason == WH_JUST_ENLARGED)
-        wh_buffer_format(out, "its %s was enlarged in the last week", wh_resource_word(r));
+    else if (advice->reason == WH_JUST_RESIZED)
+        wh_buffer_format(out, "its %s was resized in the last week", wh_resource_word(r));
+    else if (advice->reason == WH_STILL_GROWING)
+        wh_buffer_put(out, "a smaller memory would likely be outgrown");
     else
         wh_buffer_put(out, advice->reason == WH_ACTIVE_ONLY ? "only its active memory is known"
                                                             : "it has run for under a week");
 }
 
+static bool stopped_after_kills(const wh_advice *advice) {
+    return advice->verdict >= WH_POWERED_OFF &&
+           advice->of[WH_RESOURCE_MEMORY].usage.pressure.amounts[WH_KILLED] > 0;
+}
+
 static json_t *reason_item(const wh_advice *advice) {
     WH_LOCAL_BUFFER(text);
     if (advice->verdict >= WH_POWERED_OFF && advice->lifetime.ran.to > advice->lifetime.ran.from)
-        return json_sprintf("last seen running on %.10s",
-                            wh_time_format(advice->lifetime.ran.to - 1).text);
+        return json_sprintf("last seen running on %.10s%s",
+                            wh_time_format(advice->lifetime.ran.to - 1).text,
+                            stopped_after_kills(advice) ? "; it was killed for memory" : "");
     if (advice->verdict >= WH_UNJUDGED)
         return json_string(advice->verdict == WH_UNJUDGED
                                ? "it has no known size, or has run for under a day"
@@ -82,7 +90,9 @@ static json_t *reason_item(const wh_advice *advice) {
 typedef struct {
     size_t verdicts[WH_VERDICTS], entities, shrinking, too_new, active_only, cuts[2];
     double freed[2], gained[2], outgrown[2];
-    int64_t interval; /* The longest of those that are cut. */
+    size_t killed;           /* Of those that no longer run, */
+    const char *last_killed; /* and one of them. */
+    int64_t interval;        /* The longest of those that are cut. */
 } totals;
 
 static totals add_up(const wh_dataset *dataset, const wh_advice *advice) {
@@ -100,8 +110,11 @@ static totals add_up(const wh_dataset *dataset, const wh_advice *advice) {
             sum.outgrown[r] += freed > 0 ? own->chance : 0;
             sum.active_only += own->reason == WH_ACTIVE_ONLY;
             shrinks |= freed > 0;
-            too_new |= own->reason == WH_SHORT_HISTORY || own->reason == WH_JUST_ENLARGED;
+            too_new |= own->reason == WH_SHORT_HISTORY || own->reason == WH_JUST_RESIZED;
         }
+        sum.killed += stopped_after_kills(&advice[e]);
+        sum.last_killed =
+            stopped_after_kills(&advice[e]) ? dataset->entities[e].title : sum.last_killed;
         sum.entities++;
         sum.verdicts[advice[e].verdict]++;
         sum.shrinking += shrinks;
@@ -140,6 +153,10 @@ static json_t *say_changes(const char *noun, const totals *sum) {
                               : " That takes another";
     if (put_net(&text, lead, sum, -1) || frees)
         wh_buffer_put(&text, ".");
+    if (sum->killed)
+        wh_buffer_format(&text, " But %s that no longer run%s killed for memory, such as %s.",
+                         wh_number_count(sum->killed).text, sum->killed == 1 ? "s was" : " were",
+                         sum->last_killed);
     return wh_json_buffer(&text);
 }
 

@@ -6,6 +6,8 @@
 #define LONGEST_GAP WH_HOUR
 /* A rollout starts a new pod this long before it stops the old one. */
 #define HANDOVER (15 * WH_MINUTE)
+/* A pod with a fixed name comes back after a failure, so it is waited for this long. */
+#define LONGEST_OUTAGE (6 * WH_HOUR)
 /* Kubernetes ends a pod's name in five of these. */
 #define RANDOM_LETTERS "bcdfghjklmnpqrstvwxz2456789"
 enum { RANDOM_LENGTH = 5, SHORTEST_HASH = 6, SCHEDULE_DIGITS = 8 };
@@ -30,29 +32,42 @@ static wh_slice drop_last_part(wh_slice *name) {
 
 typedef struct {
     wh_slice workload;
-    bool hashed, scheduled; /* As a Deployment names its pods, and as a CronJob does. */
+    bool generated, hashed, scheduled; /* As any owner names its pods, a Deployment, a CronJob. */
 } pod_name;
 
 static pod_name read_name(const char *name) {
     wh_slice stem = wh_slice_of(name), last = drop_last_part(&stem), root = stem;
     wh_slice middle = drop_last_part(&root);
     if (middle.length >= SCHEDULE_DIGITS && strspn(middle.data, "0123456789") == middle.length)
-        return (pod_name){root, true, true};
+        return (pod_name){root, true, true, true};
     if (last.length != RANDOM_LENGTH || strspn(last.data, RANDOM_LETTERS "013") != last.length)
         return (pod_name){wh_slice_of(name)};
     bool hashed = middle.length >= SHORTEST_HASH &&
                   (strspn(middle.data, RANDOM_LETTERS) == middle.length ||
                    strspn(middle.data, "0123456789abcdef") == middle.length);
-    return (pod_name){hashed ? root : stem, hashed};
+    return (pod_name){hashed ? root : stem, true, hashed};
 }
 
 static bool can_end(const wh_entity *entity) {
     return wh_entity_is_container(entity) || (!*entity->kind && read_name(entity->name).hashed);
 }
 
-bool wh_is_ended_job(const wh_entity *entity, const wh_lifetime *lifetime) {
-    return lifetime->state == WH_ENDED &&
-           (lifetime->ran.to - lifetime->ran.from < WH_DAY || read_name(entity->name).scheduled);
+/* A Job's pods have no hash. Nor have a DaemonSet's, but those were mostly there from the start. */
+static bool is_job(const wh_dataset *dataset, size_t entity, wh_span ran) {
+    pod_name name = read_name(dataset->entities[entity].name);
+    return ran.to - ran.from < WH_DAY || name.scheduled ||
+           (name.generated && !name.hashed && ran.from > dataset->span.from + LONGEST_GAP);
+}
+
+static bool has_ended(const wh_entity *entity, const wh_lifetime *lifetime, wh_time end) {
+    return can_end(entity) && (lifetime->replaced || read_name(entity->name).generated ||
+                               end - lifetime->ran.to > LONGEST_OUTAGE ||
+                               lifetime->ran.to - lifetime->ran.from < WH_DAY);
+}
+
+static bool is_labelled_off(const wh_entity *entity, wh_time time) {
+    const char *state = wh_entity_label_like(entity, "powerstate", time);
+    return state && wh_slice_is(wh_slice_of(state), "poweredOff|off|suspended|stopped|shutoff");
 }
 
 static void widen(wh_span *span, const wh_samples *samples, bool above_zero) {
@@ -102,7 +117,9 @@ static wh_status survey_entity(wh_cursor *cursor, size_t entity, void *user) {
         WH_TRY(read_metric(cursor, resources->cores == WH_NO_METRIC ? size : resources->cores));
         sizeless = ran.to < seen.to && samples->count && samples->values[samples->count - 1] <= 0;
     }
-    ran = has_memory || sizeless ? ran : seen;
+    /* With CPU alone to go by, a day of zeros may be rounding, unless it was busy before. */
+    bool stopped = ran.from < ran.to && seen.to - ran.to > WH_DAY;
+    ran = has_memory || sizeless || stopped ? ran : seen;
     out->sampled = seen.from < seen.to;
     out->ran = ran.from < ran.to ? ran : (wh_span){0};
     out->interval = out->interval ? out->interval : cursor->dataset->step;
@@ -146,8 +163,8 @@ static bool join_line(wh_lifetime *lifetimes, size_t *lines, size_t count, size_
 
 static wh_status number_workload(const wh_entity *entity, wh_time time, wh_names *workloads,
                                  uint32_t *number) {
-    const char *cluster = wh_entity_label(entity, WH_CLUSTER_LABEL, time);
-    const char *space = wh_entity_label(entity, "namespace", time);
+    const char *cluster = wh_entity_cluster(entity, time);
+    const char *space = wh_entity_label_like(entity, "namespace|k8snamespacename", time);
     wh_slice workload = read_name(entity->name).workload;
     WH_LOCAL_BUFFER(key);
     wh_buffer_format(&key, "%s/%s/%.*s", cluster ? cluster : "", space ? space : "",
@@ -172,7 +189,8 @@ static wh_status find_predecessors(const wh_dataset *dataset, wh_lifetime *lifet
             continue;
         pods[count] = (pod){e, .end = lifetimes[e].ran.to};
         WH_TRY(number_workload(&dataset->entities[e], dataset->span.to, &workloads,
-                               &pods[count++].workload));
+                               &pods[count].workload));
+        lifetimes[e].workload = 1 + (size_t)pods[count++].workload;
     }
     WH_SORT(pods, count, compare_pods);
     for (size_t i = 0; i < count; i++) {
@@ -211,21 +229,25 @@ wh_status wh_lifetimes_find(wh_run *run, wh_pool *pool, const wh_dataset *datase
                            &(survey){resources, lifetimes}));
     WH_TRY(find_predecessors(dataset, lifetimes));
     WH_TRY(find_end(dataset, lifetimes, &end));
-    for (size_t e = 0; e < dataset->entity_count; e++)
-        if (lifetimes[e].state != WH_RUNNING || is_silent(&lifetimes[e], end))
-            lifetimes[e].state = can_end(&dataset->entities[e]) ? WH_ENDED : WH_OFF;
+    for (size_t e = 0; e < dataset->entity_count; e++) {
+        wh_lifetime *own = &lifetimes[e];
+        const wh_entity *entity = &dataset->entities[e];
+        if (own->state != WH_RUNNING || is_silent(own, end) ||
+            is_labelled_off(entity, dataset->span.to))
+            own->state = has_ended(entity, own, end) ? WH_ENDED : WH_OFF;
+        own->is_job = own->state == WH_ENDED && is_job(dataset, e, own->ran);
+    }
     return WH_OK;
 }
 
-wh_status wh_lifetimes_line_up_jobs(const wh_dataset *dataset, const size_t *entities, size_t count,
-                                    wh_lifetime *lifetimes) {
+wh_status wh_lifetimes_line_up_jobs(const size_t *entities, size_t count, wh_lifetime *lifetimes) {
     WH_SCRATCH(scratch);
     pod *jobs = WH_NEW(&scratch, pod, count);
     size_t *lines = WH_NEW(&scratch, size_t, count), job_count = 0, line_count = 0;
     WH_TRY(wh_pool_status(&scratch));
     for (const size_t *e = entities; e < entities + count; e++)
         if (!lifetimes[*e].replaced && lifetimes[*e].predecessor == WH_NO_ENTITY &&
-            wh_is_ended_job(&dataset->entities[*e], &lifetimes[*e]))
+            lifetimes[*e].is_job)
             jobs[job_count++] = (pod){*e, .end = lifetimes[*e].ran.to};
     WH_SORT(jobs, job_count, compare_pods);
     for (size_t i = 0; i < job_count; i++)

@@ -18,7 +18,9 @@ typedef struct {
     int64_t interval; /* The usual time between its samples. */
     /* The ended pod whose place it took, or WH_NO_ENTITY. Their histories are one. */
     size_t predecessor;
-    bool replaced; /* It is another's predecessor. */
+    bool replaced;   /* It is another's predecessor. */
+    bool is_job;     /* It has ended, and is of a kind that is run again and again. */
+    size_t workload; /* The pods of one share this number, counted from 1. For others it is 0. */
 } wh_lifetime;
 
 /* One for each of the dataset's entities. */
@@ -27,10 +29,7 @@ wh_status wh_lifetimes_find(wh_run *run, wh_pool *pool, const wh_dataset *datase
 
 /* Lines up the ended jobs among these entities, one after another, in as few lines as ever ran at
  * once. The last of each line is left not `replaced`. */
-wh_status wh_lifetimes_line_up_jobs(const wh_dataset *dataset, const size_t *entities, size_t count,
-                                    wh_lifetime *lifetimes);
-/* It has ended after a short run, or has the name of a CronJob's pod. */
-bool wh_is_ended_job(const wh_entity *entity, const wh_lifetime *lifetime);
+wh_status wh_lifetimes_line_up_jobs(const size_t *entities, size_t count, wh_lifetime *lifetimes);
 /* A pod or a container: its sizes are limits, not hardware. */
 bool wh_entity_is_container(const wh_entity *entity);
 

@@ -9,7 +9,7 @@ static const struct {
     wh_pressure_metric metric;
 } signs[] = {
     {"oom|ooms|oomkill|oomkills|oomkilled !score|adj|disable", {WH_KILLED, WH_RESOURCE_MEMORY}},
-    {"throttled|throttling !" MEMORY "|disk|io|blkio|net|network|requests",
+    {"throttle|throttled|throttling !" MEMORY "|disk|io|blkio|net|network|requests",
      {WH_THROTTLED, WH_RESOURCE_CPU, 0.01}},
     /* Some task waits for a CPU now and then on any healthy machine. */
     {"pressure|psi " CPU, {WH_STALLED, WH_RESOURCE_CPU, 0.2}},
@@ -45,8 +45,16 @@ wh_pressure_metric *wh_pressure_metrics(wh_pool *pool, const wh_dataset *dataset
 
 /* Exports give kills as a running total or for each interval, and often do not say which. Either
  * way a rise is a kill, and so is what is left after a fall. */
-static double count_kills(const wh_samples *samples, wh_metric_type type, wh_time since) {
+static double count_kills(const wh_samples *samples, const wh_metric *metric, wh_time since) {
+    wh_metric_type type = metric->type;
     double kills = 0;
+    /* The first value is a total from before, unless it is a flag or the next shows it to be a
+     * count. */
+    if (samples->count > 1 && samples->times[0] >= since &&
+        !wh_text_ends_with(metric->name, "_total") && type != WH_COUNTER &&
+        (samples->values[1] < samples->values[0] ||
+         wh_catalogue_name_fits(metric->name, "oomkilled")))
+        kills = samples->values[0];
     for (size_t i = 1; i < samples->count; i++) {
         double now = samples->values[i], before = samples->values[i - 1];
         if (samples->times[i] >= since)
@@ -83,7 +91,7 @@ static wh_status read_entity(wh_cursor *cursor, const wh_pressure_metric *metric
         out->amounts[sign.kind] =
             fmax(out->amounts[sign.kind],
                  sign.kind == WH_KILLED
-                     ? count_kills(&cursor->samples, dataset->metrics[series->metric].type, since)
+                     ? count_kills(&cursor->samples, &dataset->metrics[series->metric], since)
                      : time_above(&cursor->samples, threshold, lifetime->interval, since));
     }
     return WH_OK;

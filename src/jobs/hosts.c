@@ -120,24 +120,32 @@ static bool take_units(host_table *table) {
     return true;
 }
 
-/* Spreadsheets title such a row "Total", "prod Total" or "Sum of 4 hosts". */
-static bool is_summary(const char *name) {
-    static const char words[] = "total|totals|subtotal|sum|average|avg|mean|gesamt|summe|totaal";
-    wh_slice bare = wh_slice_of(name);
-    bare.length -= bare.length && name[bare.length - 1] == ':';
-    return wh_slice_is(bare, words) || (strchr(name, ' ') && wh_catalogue_name_fits(name, words));
-}
+#define TOTALS "total|totals|subtotal|sum|all|overall|average|avg|mean|gesamt|summe|totaal"
 
-/* Whatever its name, a last row that is the sum of three or more others is no host. */
-static bool ends_in_sum(const wh_hosts *hosts) {
-    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY && hosts->count > 3; r++) {
+static bool is_sum_of(const wh_host *row, const wh_hosts *others) {
+    for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++) {
         double sum = 0;
-        for (size_t h = 0; h + 1 < hosts->count; h++)
-            sum += hosts->items[h].capacity[r];
-        if (fabs(hosts->items[hosts->count - 1].capacity[r] - sum) > 1e-3 * sum)
+        for (size_t h = 0; h < others->count; h++)
+            sum += others->items[h].capacity[r];
+        if (fabs(row->capacity[r] - sum) > 1e-3 * sum)
             return false;
     }
-    return hosts->count > 3;
+    return others->count > 1;
+}
+
+static bool is_occupied(const wh_hosts *hosts, size_t entity_count, const char *name) {
+    for (size_t e = 0; e < entity_count; e++)
+        if (hosts->current[e] && strcmp(hosts->current[e], name) == 0)
+            return true;
+    return false;
+}
+
+/* Spreadsheets title such a row "Total", "prod Total" or "Sum of 4 hosts". */
+static bool is_named_as_total(const char *name) {
+    wh_slice bare = wh_slice_of(name);
+    bare.length -= bare.length && name[bare.length - 1] == ':';
+    return !*name || wh_slice_is(bare, TOTALS) ||
+           (strchr(name, ' ') && wh_catalogue_name_fits(name, TOTALS));
 }
 
 static wh_status open_table(wh_run *run, wh_pool *pool, const char *path, host_table *out) {
@@ -145,7 +153,7 @@ static wh_status open_table(wh_run *run, wh_pool *pool, const char *path, host_t
                                                      "network|net"};
     WH_TRY(wh_records_read(run, pool, path, &out->records));
     out->name = wh_records_column(&out->records, "name|host|hostname");
-    out->cluster = wh_records_column(&out->records, WH_CLUSTER_LABEL);
+    out->cluster = wh_records_column(&out->records, WH_CLUSTER_TITLES);
     for (wh_resource r = 0; r < WH_RESOURCES; r++) {
         out->columns[r] = wh_records_column(&out->records, titles[r]);
         if (out->columns[r] != SIZE_MAX)
@@ -157,42 +165,50 @@ static wh_status open_table(wh_run *run, wh_pool *pool, const char *path, host_t
                : WH_OK;
 }
 
-static wh_status read_list(wh_run *run, wh_pool *pool, const wh_resources *resources,
+/* `hosts` has those of the rows above. A host that entities are on is never a total. */
+static wh_status read_row(const wh_job *job, const wh_resources *resources, const host_table *table,
+                          size_t row, const char *where, wh_hosts *hosts) {
+    wh_slice cluster = cell_of(table, row, table->cluster);
+    wh_host host = {cell_of(table, row, table->name).data,
+                    .cluster = cluster.length ? cluster.data : NULL};
+    bool last = row + 1 == table->records.count;
+    if (!*host.name && !(last && hosts->count > 1))
+        return WH_FAIL(job->run, "%s: the host has no name. Fill it in, or remove the line.",
+                       where);
+    bool named = is_named_as_total(host.name);
+    bool suspect = named || (last && hosts->count > 2) || wh_catalogue_name_fits(host.name, TOTALS);
+    suspect = suspect && !is_occupied(hosts, job->dataset->entity_count, host.name);
+    for (wh_resource r = 0; r < WH_RESOURCES && !(suspect && named); r++)
+        if (table->columns[r] != SIZE_MAX)
+            WH_TRY(read_capacity(job->run, resources, r, cell_of(table, row, table->columns[r]),
+                                 table->units[r], where, &host));
+    if (suspect && (named || is_sum_of(&host, hosts)))
+        return wh_warn(job->run, "%s: \"%s\" is taken for a row of totals, not a host.", where,
+                       host.name);
+    hosts->items[hosts->count++] = host;
+    return WH_OK;
+}
+
+static wh_status read_list(const wh_job *job, wh_pool *pool, const wh_resources *resources,
                            const char *path, wh_hosts *hosts) {
-    static const char left_out[] = "%s: \"%s\" is taken for a row of totals, not a host.";
     host_table table = {0};
     WH_LOCAL_NAMES(names);
-    WH_TRY(open_table(run, pool, path, &table));
+    WH_TRY(open_table(job->run, pool, path, &table));
     hosts->items = WH_NEW(pool, wh_host, table.records.count);
-    const char *last = path;
     for (size_t row = table.records.count && take_units(&table); row < table.records.count; row++) {
         const char *where = wh_pool_format(pool, "%s:%zu", path, table.records.lines[row]);
-        wh_slice cluster = cell_of(&table, row, table.cluster);
-        wh_host host = {cell_of(&table, row, table.name).data,
-                        .cluster = cluster.length ? cluster.data : NULL};
+        size_t before = hosts->count;
         uint32_t number = 0;
         WH_TRY(wh_pool_status(pool));
-        bool ends_table = row + 1 == table.records.count && hosts->count > 1;
-        if (!*host.name && !ends_table)
-            return WH_FAIL(run, "%s: the host has no name. Fill it in, or remove the line.", where);
-        if (!*host.name || is_summary(host.name)) {
-            WH_TRY(wh_warn(run, left_out, where, host.name));
+        WH_TRY(read_row(job, resources, &table, row, where, hosts));
+        if (hosts->count == before)
             continue;
-        }
-        WH_TRY(wh_names_add(&names, wh_slice_of(host.name), &number));
-        if (number < hosts->count)
-            return WH_FAIL(run, "%s: \"%s\" is listed twice. Keep one row.", where, host.name);
-        for (wh_resource r = 0; r < WH_RESOURCES; r++)
-            if (table.columns[r] != SIZE_MAX)
-                WH_TRY(read_capacity(run, resources, r, cell_of(&table, row, table.columns[r]),
-                                     table.units[r], where, &host));
-        hosts->items[hosts->count++] = host;
-        last = where;
+        WH_TRY(wh_names_add(&names, wh_slice_of(hosts->items[before].name), &number));
+        if (number < before)
+            return WH_FAIL(job->run, "%s: \"%s\" is listed twice. Keep one row.", where,
+                           hosts->items[before].name);
     }
-    if (hosts->count == 0)
-        return WH_FAIL(run, "%s: lists no host. Add a row for each.", path);
-    return ends_in_sum(hosts) ? wh_warn(run, left_out, last, hosts->items[--hosts->count].name)
-                              : WH_OK;
+    return hosts->count ? WH_OK : WH_FAIL(job->run, "%s: lists no host. Add a row for each.", path);
 }
 
 static wh_status read_from_data(const wh_job *job, wh_pool *pool, const wh_resources *resources,
@@ -212,7 +228,7 @@ static wh_status read_from_data(const wh_job *job, wh_pool *pool, const wh_resou
         for (wh_resource r = 0; r <= WH_RESOURCE_MEMORY; r++)
             WH_TRY(wh_resource_size(&cursor, resources, r, &host->capacity[r]));
         WH_TRY(wh_resource_cores(&cursor, resources, &host->cores));
-        host->cluster = wh_entity_label(cursor.entity, WH_CLUSTER_LABEL, all->span.to);
+        host->cluster = wh_entity_cluster(cursor.entity, all->span.to);
         hosts->count +=
             host->capacity[WH_RESOURCE_CPU] > 0 && host->capacity[WH_RESOURCE_MEMORY] > 0;
     }
@@ -263,8 +279,8 @@ wh_status wh_hosts_read(const wh_job *job, wh_pool *pool, const wh_resources *re
     if (current)
         WH_TRY(read_current(job, pool, current, hosts));
     for (size_t e = 0; !current && e < dataset->entity_count; e++)
-        hosts->current[e] = wh_entity_label(&dataset->entities[e], WH_HOST_LABEL, dataset->span.to);
+        hosts->current[e] = wh_entity_host(&dataset->entities[e], dataset->span.to);
     return shape  ? read_shape(job, resources, &hosts->shape)
-           : list ? read_list(job->run, pool, resources, list, hosts)
+           : list ? read_list(job, pool, resources, list, hosts)
                   : read_from_data(job, pool, resources, hosts);
 }

@@ -119,6 +119,41 @@ const char *wh_entity_label(const wh_entity *entity, const char *key, wh_time ti
     return value;
 }
 
+const char *wh_entity_label_like(const wh_entity *entity, const char *keys, wh_time time) {
+    const char *key = NULL;
+    int best = 0;
+    for (const wh_label *label = entity->labels; label < entity->labels + entity->label_count;
+         label++) {
+        char bare[32];
+        size_t length = 0;
+        for (const char *at = label->key; *at && length < sizeof bare; at++)
+            if (wh_is_letter(*at) || wh_is_digit(*at))
+                bare[length++] = *at;
+        int place = wh_slice_choice((wh_slice){bare, length}, keys);
+        if (place >= 0 && (!key || place < best)) {
+            key = label->key;
+            best = place;
+        }
+    }
+    const char *value = key ? wh_entity_label(entity, key, time) : NULL;
+    return value && *value ? value : NULL;
+}
+
+const char *wh_entity_host(const wh_entity *entity, wh_time time) {
+    const char *host = wh_entity_label(entity, WH_HOST_LABEL, time);
+    if (host)
+        return host;
+    host = wh_entity_label_like(
+        entity, "host|node|nodename|k8snodename|esxhost|esxihost|esxhostname|vmhost|hypervisor",
+        time);
+    /* Some exports call the machine itself a node. */
+    return host && strcmp(host, entity->name) != 0 ? host : NULL;
+}
+
+const char *wh_entity_cluster(const wh_entity *entity, wh_time time) {
+    return wh_entity_label_like(entity, WH_CLUSTER_TITLES, time);
+}
+
 const wh_series *wh_entity_series(const wh_entity *entity, size_t metric, size_t *count) {
     size_t low = 0, high = entity->series_count;
     while (low < high) {

@@ -70,7 +70,9 @@ wh_status wh_dataset_own(wh_dataset *dataset, wh_source *source);
 wh_span wh_dataset_covered(const wh_dataset *dataset);
 /* Says where an entity runs. */
 #define WH_HOST_LABEL "host"
-#define WH_CLUSTER_LABEL "cluster"
+/* What exports call a cluster of hosts, without case or punctuation. */
+#define WH_CLUSTER_TITLES                                                                          \
+    "cluster|clustername|vspherecluster|vmwarecluster|k8scluster|k8sclustername"
 /* Made-up data carries this label. */
 #define WH_SIMULATED_LABEL "simulated"
 bool wh_dataset_is_simulated(const wh_dataset *dataset);
@@ -92,6 +94,11 @@ wh_status wh_dataset_cut_span(wh_run *run, const wh_dataset *dataset, const char
 
 /* The value in force just before `time`, else the earliest; NULL if it never has the label. */
 const char *wh_entity_label(const wh_entity *entity, const char *key, wh_time time);
+/* The same for its host and its cluster, whatever an export calls those labels. */
+const char *wh_entity_host(const wh_entity *entity, wh_time time);
+const char *wh_entity_cluster(const wh_entity *entity, wh_time time);
+/* The same for the first of the keys "a|b" that it has, ignoring their case and punctuation. */
+const char *wh_entity_label_like(const wh_entity *entity, const char *keys, wh_time time);
 /* Looks for its id among the names, and then for its name. */
 bool wh_entity_find_in(const wh_entity *entity, const wh_names *names, uint32_t *number);
 /* The entity's series of one metric are `*count` in a row from the one returned. */

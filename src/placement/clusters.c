@@ -16,9 +16,7 @@ static void free_survey(survey *self) {
 
 static const char *label_of(const survey *from, size_t entity) {
     const wh_dataset *dataset = from->dataset;
-    const char *label =
-        wh_entity_label(&dataset->entities[entity], WH_CLUSTER_LABEL, dataset->span.to);
-    return from->by_labels && label && *label ? label : NULL;
+    return from->by_labels ? wh_entity_cluster(&dataset->entities[entity], dataset->span.to) : NULL;
 }
 
 static bool is_present(const survey *from, size_t entity) {
@@ -42,35 +40,53 @@ static wh_status number_hosts(wh_run *run, survey *self) {
     return WH_OK;
 }
 
-/* A host that is given no cluster is in that of its entities. Where those on one host differ, the
- * label is about something else, such as clusters of databases. */
+/* A host that is given no cluster is in that of its entities, or in none if those differ. Where
+ * they differ on most hosts, the label is about something else, such as clusters of databases. */
 static wh_status infer_clusters(wh_run *run, survey *self) {
-    size_t listed = self->hosts->count;
-    const char *mixed = NULL;
-    for (size_t e = 0; e < self->dataset->entity_count && !mixed; e++) {
+    WH_SCRATCH(scratch);
+    size_t listed = self->hosts->count, count = self->host_names.texts.count;
+    size_t labelled = 0, mixed = 0, example = 0;
+    bool *differs = WH_NEW(&scratch, bool, count);
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t e = 0; e < self->dataset->entity_count; e++) {
         size_t host = self->host_of[e];
         const char *label = label_of(self, e);
-        if (host == WH_NOWHERE || !label || !is_present(self, e) ||
+        if (host == WH_NOWHERE || !label || !is_present(self, e) || differs[host] ||
             (host < listed && self->hosts->items[host].cluster))
             continue;
-        if (self->clusters[host] && strcmp(self->clusters[host], label) != 0)
-            mixed = self->hosts->current[e];
+        labelled += !self->clusters[host];
+        differs[host] = self->clusters[host] && strcmp(self->clusters[host], label) != 0;
+        mixed += differs[host];
+        example = differs[host] ? host : example;
         self->clusters[host] = label;
     }
-    self->by_labels = !mixed;
-    for (size_t h = 0; h < self->host_names.texts.count; h++)
-        if (mixed || (h < listed && self->hosts->items[h].cluster))
+    self->by_labels = 2 * mixed <= labelled;
+    for (size_t h = 0; h < count; h++)
+        if (!self->by_labels || differs[h] || !self->clusters[h])
             self->clusters[h] = h < listed ? self->hosts->items[h].cluster : NULL;
     return mixed ? wh_warn(run,
-                           "the label " WH_CLUSTER_LABEL " differs among those on %s, so it is not "
-                           "taken for clusters of hosts. Give those in --hosts.",
-                           mixed)
+                           "those on %s are labelled with different clusters, so %s. Give the "
+                           "hosts' clusters in --hosts.",
+                           self->host_names.texts.items[example].data,
+                           self->by_labels ? "such hosts are left as they are"
+                                           : "the labels are not taken for clusters of hosts")
                  : WH_OK;
 }
 
 static const char *cluster_of(const survey *from, size_t entity) {
     size_t host = from->host_of[entity];
     return host == WH_NOWHERE ? label_of(from, entity) : from->clusters[host];
+}
+
+/* Jobs of a cluster that has no hosts here are not this plan's concern. */
+static bool has_hosts(const survey *from, const char *cluster) {
+    bool any_named = false;
+    for (size_t h = 0; cluster && h < from->hosts->count; h++) {
+        if (from->clusters[h] && strcmp(from->clusters[h], cluster) == 0)
+            return true;
+        any_named |= from->clusters[h] != NULL;
+    }
+    return !any_named;
 }
 
 /* Sets `takes_room`, by entity, and counts those that do not. */
@@ -85,13 +101,13 @@ static void choose_entities(const survey *from, bool *takes_room, wh_host_cluste
         out->ended += lifetime->sampled && !present && !bystander;
         out->unplaced_bystanders += present && bystander && !from->hosts->current[e];
         takes_room[e] = present ? !bystander || from->host_of[e] != WH_NOWHERE
-                                : lifetime->sampled && !lifetime->replaced &&
-                                      wh_is_ended_job(&dataset->entities[e], lifetime) &&
+                                : lifetime->sampled && !lifetime->replaced && lifetime->is_job &&
+                                      has_hosts(from, cluster_of(from, e)) &&
                                       (!bystander || any_placed);
     }
 }
 
-/* By name, which ended jobs alone do not bring in. */
+/* In order of name. */
 static wh_status name_clusters(wh_pool *pool, const survey *from, const bool *takes_room,
                                wh_names *names, wh_host_clusters *out) {
     WH_LOCAL_NAMES(seen);
@@ -99,7 +115,7 @@ static wh_status name_clusters(wh_pool *pool, const survey *from, const bool *ta
     WH_TRY(wh_pool_status(pool));
     uint32_t number = 0;
     for (size_t e = 0; e < from->dataset->entity_count; e++)
-        if (takes_room[e] && is_present(from, e) && cluster_of(from, e)) {
+        if (takes_room[e] && cluster_of(from, e)) {
             WH_TRY(wh_names_add(&seen, wh_slice_of(cluster_of(from, e)), &number));
             sorted[number] = cluster_of(from, e);
         }

@@ -10,13 +10,14 @@ typedef struct {
     size_t *row_of; /* By entity, plus one; or 0. */
 } reading;
 
-/* Room for jobs must hold the largest that ran in it. */
+/* The runs of a job differ, and the next may be as large as any before. */
 static wh_status read_sizes(wh_cursor *cursor, const reading *state, wh_tenant *tenant) {
     const wh_demand_options *options = &state->options;
     const wh_demand *demand = state->demand;
     const wh_entity *own = cursor->entity;
-    for (size_t e = tenant->entity; e != WH_NO_ENTITY;
-         e = tenant->state == WH_ENDED ? options->lifetimes[e].predecessor : WH_NO_ENTITY) {
+    for (size_t e = tenant->entity; e != WH_NO_ENTITY; e = options->lifetimes[e].predecessor) {
+        if (e != tenant->entity && !options->lifetimes[e].is_job)
+            break;
         cursor->entity = &cursor->dataset->entities[e];
         for (size_t m = 0; m < demand->use.metrics; m++) {
             double size = 0;

@@ -15,6 +15,7 @@ typedef struct {
     float given[WH_RESOURCES]; /* What it was provisioned, or 0. */
     double vcpus;              /* Its host needs as many cores. */
     bool fixed_memory;         /* Its memory is what it was given, not what it used. */
+    double too_large;          /* The share of the time that it alone overloads any host. */
     size_t first;              /* The step in which it arrived. */
 } wh_tenant;
 

@@ -1,9 +1,8 @@
 #include "placement/fleet_plan.h"
 
 /* Each line of ended jobs becomes one tenant, under the name of its last. */
-static wh_status line_up_jobs(const wh_dataset *dataset, wh_lifetime *lifetimes,
-                              wh_host_cluster *cluster) {
-    WH_TRY(wh_lifetimes_line_up_jobs(dataset, cluster->entities, cluster->count, lifetimes));
+static wh_status line_up_jobs(wh_lifetime *lifetimes, wh_host_cluster *cluster) {
+    WH_TRY(wh_lifetimes_line_up_jobs(cluster->entities, cluster->count, lifetimes));
     size_t kept = 0;
     for (size_t i = 0; i < cluster->count; i++)
         if (!lifetimes[cluster->entities[i]].replaced)
@@ -50,6 +49,11 @@ static wh_status plan_cluster(wh_run *run, wh_pool *pool, const wh_dataset *data
                        "there is no host for %s. Give it one with --current, list hosts for its "
                        "cluster, or add --pool-clusters.",
                        dataset->entities[*cluster->entities].title);
+    if (hosts.count == 1 && clusters->count > 1 && out->planned && options.plan.constraints.spare) {
+        options.plan.constraints.spare = 0;
+        WH_TRY(wh_warn(run, "%s is the only host of its cluster, so that has no spare.",
+                       hosts.items->name));
+    }
     options.demand.hosts = &hosts;
     options.demand.entities = cluster->entities;
     options.demand.count = cluster->count;
@@ -165,7 +169,7 @@ wh_status wh_fleet_plan_make(wh_run *run, wh_pool *pool, const wh_dataset *datas
                            clusters.ended, clusters.unplaced_bystanders};
     WH_TRY(wh_pool_status(pool));
     for (size_t c = 0; c < clusters.count; c++) {
-        WH_TRY(line_up_jobs(dataset, lifetimes, &clusters.items[c]));
+        WH_TRY(line_up_jobs(lifetimes, &clusters.items[c]));
         own.demand.all_rows += clusters.items[c].count;
     }
     bool planned = false;

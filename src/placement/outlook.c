@@ -9,9 +9,6 @@ enum { HALVINGS = 8, FEWEST_TREND_DAYS = 14 };
 static wh_status fits_with_growth(wh_run *run, const wh_plan *plan, double growth, size_t hosts,
                                   bool *fits) {
     *fits = false;
-    if ((double)(plan->lower_bound - 1) * (1 + growth) * fmin(1 + plan->chosen.headroom, 1) >
-        2 * (double)hosts)
-        return WH_OK; /* Far out of reach, and slow to try. */
     WH_SCRATCH(scratch);
     wh_sizes grown = plan->sizes;
     wh_packing packing;
@@ -19,6 +16,14 @@ static wh_status fits_with_growth(wh_run *run, const wh_plan *plan, double growt
     WH_TRY(wh_packing_new(&scratch, &plan->problem, &grown, &packing));
     for (size_t i = 0; i < grown.count * grown.width; i++)
         grown.rooms[i] = fminf(plan->sizes.rooms[i] * (float)(1 + growth), 1);
+    /* What outgrows a host is packed as just filling one, but all of it must be in the total. */
+    for (size_t cell = 0; cell < grown.width; cell++) {
+        double total = 0;
+        for (size_t row = 0; row < grown.count; row++)
+            total += wh_room(&plan->sizes, row)[cell];
+        if (total * (1 + growth) > (double)hosts * WH_SLACK)
+            return WH_OK;
+    }
     wh_status status = wh_pack_tightly(run, &packing);
     *fits = status == WH_OK && wh_packing_hosts(&packing) <= hosts;
     for (size_t bin = 0; *fits && bin < packing.reach; bin++) /* Pins are placed without a check. */

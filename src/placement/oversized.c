@@ -2,14 +2,17 @@
 
 #include <stdio.h>
 
-/* Returns its peak before. */
-static float cap(float *use, size_t steps) {
+/* Returns its peak before, and raises `share` to that of the steps that it cut. */
+static float cap(float *use, size_t steps, double *share) {
     float peak = 0;
-#pragma omp simd reduction(max : peak)
+    unsigned cut = 0;
+#pragma omp simd reduction(max : peak) reduction(+ : cut)
     for (size_t k = 0; k < steps; k++) {
+        cut += use[k] > WH_SLACK;
         peak = WH_MAX(use[k], peak);
         use[k] = use[k] > 1 ? 1 : use[k];
     }
+    *share = fmax(*share, cut / (double)steps);
     return peak;
 }
 
@@ -23,7 +26,8 @@ static wh_phrase cap_row(wh_demand *demand, size_t row, double widest) {
         tenant->vcpus = widest;
     }
     for (size_t m = 0; m < demand->use.metrics; m++) {
-        float peak = cap(wh_tensor_row(&demand->use, row, m), demand->axis.count);
+        float peak =
+            cap(wh_tensor_row(&demand->use, row, m), demand->axis.count, &tenant->too_large);
         if (peak > WH_SLACK)
             snprintf(lack.text, sizeof lack.text, "needs %.2f times the %s of the largest host",
                      peak, wh_resource_word(demand->kinds[m]));
@@ -58,10 +62,9 @@ wh_status wh_cap_oversized(wh_run *run, wh_pool *pool, const wh_dataset *dataset
                            "the hosts are too small for %zu of the %zu entities: %s %s. Check "
                            "the hosts' sizes and units.",
                            *count, selected, name, lacks[i].text);
-        WH_TRY(wh_warn(run,
-                       "%s %s. It is placed, but cannot run as it is: add a larger host, shrink "
-                       "it, or leave it out with --exclude.",
-                       name, lacks[i].text));
+        WH_TRY(wh_warn(
+            run, "%s %s. It is placed, but cannot run as it is: add a larger host, or shrink it.",
+            name, lacks[i].text));
     }
     return WH_OK;
 }

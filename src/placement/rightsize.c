@@ -16,6 +16,7 @@ static const struct {
     /* The chance in a month of new work that four weeks of history gave no hint of. It is what the
      * peers' growth left unexplained in two months of a real fleet. */
     double unforeseen;
+    double most_chance;       /* Memory is not cut where that is this likely to be outgrown. */
     int64_t to_judge, to_cut; /* History. A week holds every daily and weekly job. */
 } policy = {.least_margin = 0.25,
             .most_margin = 1.5,
@@ -26,6 +27,7 @@ static const struct {
             .strained_share = 0.01,
             .starved_growth = 1.5,
             .unforeseen = 0.08,
+            .most_chance = 0.5,
             .to_judge = WH_DAY,
             .to_cut = WH_WEEK - 2 * WH_HOUR};
 
@@ -81,12 +83,12 @@ static double wanted_size(const wh_usage *usage, wh_resource r, const ranking *p
     return usage->peak * (1 + fmin(fmax(growth - 1, margin), policy.most_margin)) + usage->grain;
 }
 
-static double chance_to_outgrow(const wh_size_advice *advice, const ranking *peers) {
+static double chance_to_outgrow(const wh_usage *usage, double size, const ranking *peers) {
     double growths[PEERS], passed = 0;
-    size_t count = peer_growths(peers, advice->usage.peak, growths);
+    size_t count = peer_growths(peers, usage->peak, growths);
     for (size_t i = 0; i < count; i++)
-        passed += growths[i] * advice->usage.peak > advice->suggested;
-    double unforeseen = policy.unforeseen * sqrt(4.0 * WH_WEEK / (double)advice->usage.history);
+        passed += growths[i] * usage->peak > size;
+    double unforeseen = policy.unforeseen * sqrt(4.0 * WH_WEEK / (double)usage->history);
     return 1 - (1 - passed / (double)WH_MAX(count, 1)) * (1 - unforeseen);
 }
 
@@ -126,13 +128,18 @@ static bool cut_if_safe(wh_size_advice *advice, wh_resource r, const ranking *pe
     advice->reason = advice->pressure                         ? WH_UNDER_PRESSURE
                      : usage->active_only                     ? WH_ACTIVE_ONLY
                      : usage->history < policy.to_cut         ? WH_SHORT_HISTORY
-                     : usage->history_at_size < policy.to_cut ? WH_JUST_ENLARGED
+                     : usage->history_at_size < policy.to_cut ? WH_JUST_RESIZED
                                                               : WH_BY_USE;
-    if (advice->reason == WH_BY_USE) {
-        advice->suggested = wanted;
-        advice->chance = chance_to_outgrow(advice, peers);
+    if (advice->reason != WH_BY_USE)
+        return advice->reason == WH_SHORT_HISTORY || advice->reason == WH_JUST_RESIZED;
+    double chance = chance_to_outgrow(usage, wanted, peers);
+    if (r == WH_RESOURCE_MEMORY && isnan(options->margin) && chance >= policy.most_chance) {
+        advice->reason = WH_STILL_GROWING;
+        return false;
     }
-    return advice->reason != WH_UNDER_PRESSURE && advice->reason != WH_ACTIVE_ONLY;
+    advice->suggested = wanted;
+    advice->chance = chance;
+    return true;
 }
 
 static wh_verdict judge(wh_advice *advice, const ranking *peers,

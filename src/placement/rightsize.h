@@ -21,7 +21,8 @@ typedef enum {
     WH_UNDER_PRESSURE,
     WH_ACTIVE_ONLY,
     WH_SHORT_HISTORY,
-    WH_JUST_ENLARGED,
+    WH_JUST_RESIZED,
+    WH_STILL_GROWING,
 } wh_size_reason;
 
 /* Of CPU or memory, in the resource's unit. */

@@ -107,6 +107,9 @@ static wh_status estimate_bin(wh_run *run, size_t bin, void *user) {
     size_t steps = demand->axis.count;
     wh_risk *risk = &state->risks[bin];
     *risk = (wh_risk){0};
+    for (size_t row = 0; row < demand->use.entities; row++)
+        if (packing->host_of[row] == bin)
+            risk->certain = fmax(risk->certain, demand->tenants[row].too_large);
     for (size_t m = 0; m < demand->use.metrics && packing->counts[bin]; m++) {
         bool all_fixed = false;
         double limit = packing->problem->bins[bin].capacity[m] * WH_SLACK;

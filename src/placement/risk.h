@@ -17,10 +17,11 @@ bool wh_risk_can_be_tested(wh_axis axis);
 /* Shares of the time that a host is expected to be overloaded. */
 typedef struct {
     double foreseen, unforeseen;
+    double certain; /* By an entity that is too large for any host. */
 } wh_risk;
 
 static inline double wh_risk_total(wh_risk risk) {
-    return fmin(risk.foreseen + risk.unforeseen, 1);
+    return fmin(risk.foreseen + risk.unforeseen + risk.certain, 1);
 }
 
 /* Sets each bin's. `measured` has no headroom. */

@@ -4,8 +4,8 @@
 
 enum { MOST_STEPS = 1 << 18 };
 #define NEAR_LIMIT 0.95
-/* Sizes in exports waver, so a smaller step up is no enlargement. */
-#define ENLARGED_FROM 0.8
+/* Sizes in exports waver, so a smaller step than this is no resizing. */
+#define RESIZED 0.8
 /* A rise from next to nothing says little, so earlier peaks count as at least this many grains. */
 #define LEAST_EARLY_PEAK 0.0625
 
@@ -16,6 +16,7 @@ typedef struct {
     /* Other metrics that a size must cover: vSphere's consumed memory, and maximum rollups. */
     wh_resources held, maxima;
     wh_usage (*usages)[2];
+    bool *runs; /* By workload: some pod of it has not ended. */
 } reader;
 
 static size_t find_consumed(const wh_dataset *dataset) {
@@ -71,9 +72,9 @@ static wh_status find_size(wh_cursor *cursor, const wh_resources *resources, wh_
     return WH_OK;
 }
 
-/* Just after the last sample at which it, or a predecessor, was clearly smaller. */
-static wh_status find_enlargement(wh_cursor *cursor, const reader *state, wh_resource r,
-                                  wh_time *since) {
+/* Just after the last sample at which it, or a predecessor, had a clearly different size. */
+static wh_status find_resizing(wh_cursor *cursor, const reader *state, wh_resource r,
+                               wh_time *since) {
     const wh_entity *entities = cursor->dataset->entities;
     double present = 0;
     *since = WH_TIME_MIN;
@@ -83,7 +84,7 @@ static wh_status find_enlargement(wh_cursor *cursor, const reader *state, wh_res
         for (size_t i = cursor->samples.count; i-- > 0;) {
             double size = cursor->samples.values[i];
             present = present > 0 ? present : size;
-            if (size > 0 && size < ENLARGED_FROM * present) {
+            if (size > 0 && fmin(size, present) < RESIZED * fmax(size, present)) {
                 *since = cursor->samples.times[i] + 1;
                 return WH_OK;
             }
@@ -168,7 +169,7 @@ static wh_status read_resource(wh_cursor *cursor, const reader *state, wh_resour
     WH_TRY(find_size(cursor, state->options.resources, r, work->cores, out));
     if (!(out->size > 0))
         return WH_OK;
-    WH_TRY(find_enlargement(cursor, state, r, &since));
+    WH_TRY(find_resizing(cursor, state, r, &since));
     /* A guest fills its memory with cache, so what it holds is no sign of need. */
     size_t near = count_near_limit(state->axis, work->use[r], since, out);
     double time = (double)WH_MAX(out->history_at_size, WH_DAY);
@@ -190,8 +191,11 @@ static wh_status read_entity(wh_cursor *cursor, size_t entity, void *user) {
     const wh_lifetime *lifetime = &state->options.lifetimes[entity];
     wh_usage *out = state->usages[entity];
     out[0].peak = out[1].peak = NAN;
-    if (lifetime->state == WH_ENDED)
+    if (lifetime->replaced)
         return WH_OK;
+    if (lifetime->state == WH_ENDED && !state->runs[lifetime->workload])
+        return wh_pressure_read(cursor, state->signs, state->options.lifetimes, WH_RESOURCE_MEMORY,
+                                1, WH_TIME_MIN, &out[WH_RESOURCE_MEMORY].pressure);
     WH_SCRATCH(scratch);
     size_t steps = state->axis.count;
     float *rows = wh_pool_reserve(&scratch, 4 * steps, sizeof *rows);
@@ -208,15 +212,49 @@ static wh_status read_entity(wh_cursor *cursor, size_t entity, void *user) {
     return WH_OK;
 }
 
+/* Adds a pod's peak, and its pressure unless it was clearly smaller than the other. */
+static void take_worst(wh_usage *into, const wh_usage *from, double size) {
+    into->peak = fmax(into->peak, from->peak);
+    for (size_t kind = 0; kind < WH_PRESSURE_KINDS && from->size >= RESIZED * size; kind++)
+        into->pressure.amounts[kind] =
+            fmax(into->pressure.amounts[kind], from->pressure.amounts[kind]);
+}
+
+/* A size is set for a whole workload, so it must do for the worst of its pods, past or present. */
+static wh_status pool_replicas(const reader *state, size_t count, wh_resource r) {
+    WH_SCRATCH(scratch);
+    const wh_lifetime *lifetimes = state->options.lifetimes;
+    wh_usage *worst = WH_NEW(&scratch, wh_usage, count + 1);
+    WH_TRY(wh_pool_status(&scratch));
+    for (size_t e = 0; e < count; e++)
+        if (lifetimes[e].state != WH_ENDED)
+            worst[lifetimes[e].workload].size =
+                fmax(worst[lifetimes[e].workload].size, state->usages[e][r].size);
+    for (size_t e = 0; e < count; e++)
+        take_worst(&worst[lifetimes[e].workload], &state->usages[e][r],
+                   worst[lifetimes[e].workload].size);
+    for (size_t e = 0; e < count; e++)
+        if (lifetimes[e].workload && lifetimes[e].state != WH_ENDED &&
+            !isnan(state->usages[e][r].peak))
+            take_worst(&state->usages[e][r], &worst[lifetimes[e].workload], 0);
+    return WH_OK;
+}
+
 wh_status wh_usage_read(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
                         wh_usage_options options, wh_usage (**out)[2]) {
     WH_SCRATCH(scratch);
     reader state = {options, wh_axis_for(dataset, 0, MOST_STEPS),
                     wh_pressure_metrics(&scratch, dataset),
-                    .usages = wh_pool_alloc(pool, dataset->entity_count, sizeof **out)};
+                    .usages = wh_pool_alloc(pool, dataset->entity_count, sizeof **out),
+                    .runs = WH_NEW(&scratch, bool, dataset->entity_count + 1)};
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(wh_pool_status(pool));
     find_other_metrics(dataset, &state);
     *out = state.usages;
-    return wh_dataset_each(run, dataset, "Sizing", read_entity, &state);
+    for (const wh_lifetime *own = options.lifetimes;
+         own < options.lifetimes + dataset->entity_count; own++)
+        state.runs[own->workload] |= own->workload && own->state != WH_ENDED;
+    WH_TRY(wh_dataset_each(run, dataset, "Sizing", read_entity, &state));
+    WH_TRY(pool_replicas(&state, dataset->entity_count, WH_RESOURCE_CPU));
+    return pool_replicas(&state, dataset->entity_count, WH_RESOURCE_MEMORY);
 }

@@ -13,7 +13,7 @@ typedef struct {
     double peak_growth;
     double exceeded; /* The share of the last third above the first two's peak and a margin. */
     int64_t history; /* The time for which it was seen running, */
-    int64_t history_at_size; /* and that since it was last enlarged. The rest is of that time. */
+    int64_t history_at_size; /* and that since it was last resized. The rest is of that time. */
     double at_limit;         /* The share of it at 95% of its size or more. */
     wh_pressure pressure;    /* As shares of it too, but for kills. */
     bool active_only;        /* Its memory metric leaves out what is held and not touched. */
@@ -25,6 +25,7 @@ typedef struct {
     double percentile, margin;
 } wh_usage_options;
 
-/* CPU and memory, for each of the dataset's entities. Ended ones are not read. */
+/* CPU and memory, for each of the dataset's entities. Of one whose workload has ended, only kills
+ * are read. */
 wh_status wh_usage_read(wh_run *run, wh_pool *pool, const wh_dataset *dataset,
                         wh_usage_options options, wh_usage (**out)[2]);

@@ -50,6 +50,20 @@ def test_a_label_that_differs_on_one_host_is_no_cluster_of_hosts(whorl):
     assert len(in_use(plan)) == 4 and "not taken for clusters" in plan["warnings"][0]
 
 
+@pytest.mark.parametrize("cluster, host", [("Cluster", "Host"), ("cluster_name", "node"), ("vsphere_cluster", "VMHost")])
+def test_other_names_for_the_labels_and_one_that_is_wrong(whorl, cluster, host):
+    clusters = {name: HOSTS[HOME[name]][2] for name in HOME} | {"vm0": "dev"}
+    plan = whorl.json("plan", write_fleet(whorl, dict.fromkeys(HOME, (.5, 2, 6, 12)), days=7, step=6 * HOUR,
+                                          labels={cluster: clusters, host: HOME}), *SHAPE)
+    assert plan["moves"] and all(HOSTS[move["from"]][2] == HOSTS[move["to"]][2] for move in plan["moves"])
+    assert [name for name, host in placement(plan).items() if host == "h0"] == ["vm0", "vm8"]
+
+
+def test_a_cluster_of_one_host_does_not_stop_the_plan(whorl):
+    plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}), *write_hosts(whorl, HOSTS | {"h8": (8, 64, "x")}))
+    assert spares(plan) == ["dev", "prod"] and "h8 is the only host" in plan["warnings"][0]
+
+
 def test_a_host_outside_all_clusters_is_left_alone(whorl):
     plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}), *write_hosts(whorl, HOSTS | {"h8": (8, 64, "")}))
     assert [name for name, host in placement(plan).items() if host == "h8"] == ["lone"]

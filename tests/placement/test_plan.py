@@ -208,7 +208,7 @@ def test_what_cannot_be_done_is_named(whorl, rules, words, says):
 
 def test_an_entity_too_large_for_any_host_is_named_and_still_placed(whorl):
     plan = whorl.json("plan", write_days(whorl, {"giant": (1, 150), "small": (1, 1)}), *SHAPE)
-    assert plan["oversized"] == ["giant"] and "1.50 times the memory" in plan["warnings"][0]
+    assert plan["oversized"] == ["giant"] and "1.50 times the memory" in plan["warnings"][0] and plan["risk"] > .49
     assert ["giant"] in [host["entities"] for host in plan["hosts"]]
 
 

@@ -56,9 +56,12 @@ def test_the_margin_follows_how_far_its_peers_passed_their_peaks(whorl):
 @pytest.mark.parametrize("metric, value, verdict, suggested, says", [
     ("oom_kills_total", lambda t: t // (7 * DAY), "starved", (4, 12), "killed for memory 1 time"),
     ("container_oom_events_total", lambda t: t % (5 * DAY) // (2 * DAY), "starved", (4, 12), "memory 5 times"),
+    ("OOMKilled", lambda t: 1, "starved", (4, 12), "killed"),
+    ("oom kills", lambda t: int(t == 0), "starved", (4, 12), "killed"),
+    ("cpu throttle [%]", lambda t: 60, "starved", (6, 8), "throttled"),
     ("oom_kills_total", lambda t: 3, "oversized", (.4, 1.3125), ""),
     ("cpu_throttled_seconds_total", lambda t: .6 * t, "starved", (6, 8), "throttled on CPU"),
-    ("cpu_throttled_seconds_total", lambda t: 300 * (t > DAY), "oversized", (4, 1.3125), "throttled on CPU 0.3%"),
+    ("cpu_throttled_seconds_total", lambda t: 300 * (t > DAY), "oversized", (4, 1.3125), "throttled on CPU in 0.3%"),
     ("container_cpu_cfs_throttled_periods_total", lambda t: 3 * t, "starved", (6, 8), "throttled on CPU"),
     ("cpu_pressure_seconds_total", lambda t: .02 * t, "oversized", (.4, 1.3125), ""),
     ("cpu_pressure_seconds_total", lambda t: .5 * t, "starved", (6, 8), "stalled on CPU"),
@@ -111,15 +114,38 @@ def test_history_is_time_whatever_the_interval(plain_whorl):
 def test_an_enlarged_machine_is_not_starved_any_more_nor_cut_straight_back(whorl):
     found = advise(whorl, {"vm": lambda t: (2, 2, 7, 8, t // DAY) if t < 12 * DAY else (2, 8, 7, 32, 11)},
                    columns=(*COLUMNS, "oom_kills_total"))["vm"]
-    assert sizes(found) == (8, 32) and "enlarged" in found["reason"]
+    assert sizes(found) == (8, 32) and "resized" in found["reason"]
 
 
 def test_a_pod_has_the_history_of_those_that_it_replaced(whorl):
-    pods = {f"api-{n}f7c9d8b6-x2k4{replica}": lambda t, n=n: t // (2 * DAY) == n and (1, 4, 4 if n == 3 else 1, 16)
+    pods = {f"api-{n}f7c9d8b6-x2k4{replica}": lambda t, n=n: t // (2 * DAY) == n and (1, 4, 2 if n == 3 else 1, 16)
             for n in range(7) for replica in "bc"}
     found = advise(whorl, pods, kind="pod")
     assert sorted(name for name in found if found[name]["verdict"] != "ended") == list(pods)[-2:]
-    assert all(4 * GIB < found[name]["memory"]["suggested"] < 16 * GIB for name in list(pods)[-2:])
+    assert all(2 * GIB < found[name]["memory"]["suggested"] < 16 * GIB for name in list(pods)[-2:])
+
+
+def test_a_pod_is_sized_for_the_worst_of_its_workload(whorl):
+    def sibling(kills):
+        return {"api-5f7c9d8b6-bbbbb": (.1, 1, 1, 8, 0), "other-0": (1, 2, 1, 8, 0),
+                "api-5f7c9d8b6-ccccc": lambda t: 3 * DAY < t < 5 * DAY and (.1, 1, 7, 8, kills * t // DAY)}
+
+    for kills, memory in (0, 8), (1, 12):
+        found = advise(whorl, sibling(kills), kind="pod", columns=(*COLUMNS, "oom_kills_total"))
+        assert [found[name]["memory"]["suggested"] / GIB for name in ("api-5f7c9d8b6-bbbbb", "other-0")] == (
+            pytest.approx([memory, 1.3125]))
+
+
+def test_kills_of_what_no_longer_runs_are_told(whorl):
+    pods = {"web-0": (1, 2, 3, 4, 0), "db-0": lambda t: t < 12 * DAY and (1, 2, 3, 4, t // DAY)}
+    found = whorl.json("rightsize", write_fleet(whorl, pods, "pod", step=1800, columns=(*COLUMNS, "oom_kills_total")))
+    assert "killed for memory, such as db-0" in found["summary"][0]
+
+
+def test_a_shrunken_a_leaking_and_a_labelled_machine(whorl):
+    assert advise(whorl, {"vm": lambda t: (1, 2, 30, 64) if t < 5 * DAY else (1, 2, 3, 8)})["vm"]["verdict"] == "right"
+    assert sizes(advise(whorl, {"vm": lambda t: (1, 2, 1 + t / DAY, 128)})["vm"]) == (2, 128)
+    assert advise(whorl, {"vm": (0, 8, .01, 32)}, labels={"Power State": {"vm": "poweredOff"}})["vm"]["verdict"] == "off"
 
 
 def test_the_margin_percentile_and_floor_can_be_set(whorl):

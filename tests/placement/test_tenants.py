@@ -57,12 +57,38 @@ def test_a_shape_that_most_do_not_fit_is_an_error(whorl):
     'name,cpu,memory [GiB]\na,16,"1,024"\nb,16,1024\nc,16,1024\nTotal,48,"3,072"\n',
     "name,cpu,memory\n,cores,GiB\na,16,1024\nb,16,1024\nprod Total,32,2048\nc,16,1024\n",
     "name;cpu;memory\nunit;[cores];[MiB]\na;16;1048576\nb;16;1.048.576\nc;16;1048576\n;48;3145728\n",
-    "name,cpu,memory\na,16,1TiB\nb,16,1TiB\nc,16,1TiB\nall,48,3TiB\n",
+    "name,cpu,memory\na,16,1TiB\nb,16,1TiB\nc,16,1TiB\nestate,48,3TiB\n",
+    "name,cpu,memory\na,16,1TiB\nb,16,1TiB\nTOTAL_ALL,32,2TiB\nc,16,1TiB\n",
 ])
 def test_rows_of_totals_and_units_are_no_hosts(whorl, table):
     plan = whorl.json("plan", write_fleet(whorl, {"v": (1, 2, 2, 4)}), "--hosts", whorl.write("hosts.csv", table),
                       "--spare", 2)
     assert {host["name"]: host["capacity"] for host in plan["hosts"]} == dict.fromkeys("abc", A_TEBIBYTE)
+
+
+def test_a_host_that_entities_are_on_is_no_total(whorl):
+    hosts = write_hosts(whorl, {"a": (8, 8, ""), "b": (8, 8, ""), "c": (16, 16, ""), "d": (32, 32, "")})
+    fleet = write_fleet(whorl, {"v": (1, 2, 2, 20)}, labels={"host": {"v": "d"}})
+    assert placement(whorl.json("plan", fleet, *hosts, "--spare", 0)) == {"v": "d"}
+
+
+@pytest.mark.parametrize("jobs", [
+    {f"etl-{28490000 + n}-x": lambda t, n=n: t // DAY == n and t % DAY > 20 * HOUR and (1, 1, 1, 50 if n < 13 else 4)
+     for n in range(14)},
+    {f"train-{letter * 5}": lambda t, n=n: 0 <= t - 2 * DAY * n < 30 * HOUR and (1, 1, 1, 50)
+     for n, letter in enumerate("bcdfg")}], ids=["a small run is under way", "long runs"])
+def test_room_is_kept_for_the_largest_run_of_a_job(whorl, jobs):
+    assert len(in_use(whorl.json("plan", write_fleet(whorl, {"web-0": (1, 2, 3, 30), **jobs}, "pod"), *SHAPE))) == 2
+
+
+def test_a_pod_with_a_fixed_name_outlasts_a_short_silence(whorl):
+    pods = {"db-0": lambda t: t < 4.9 * DAY and (1, 2, 3, 4), "db-1": (1, 2, 3, 4), "db-2": (1, 2, 3, 4)}
+    assert list(placement(whorl.json("plan", write_fleet(whorl, pods, "pod", days=5, step=900), *SHAPE))) == list(pods)
+
+
+def test_the_overload_of_what_fits_no_host_counts_in_the_risk(whorl):
+    pods = {"big": lambda t: (20 if t % DAY < 6 * HOUR else 1, 32, 1, 1), "small": (8, 8, 1, 1)}
+    assert whorl.json("plan", write_fleet(whorl, pods, "pod"), *SHAPE)["risk"] == pytest.approx(1 / 8, abs=.001)
 
 
 def test_a_size_with_a_thousands_mark(whorl):
