@@ -156,7 +156,8 @@ def sizes(trial: Trial) -> Figures:
     answer = trial.json("rightsize", *trial.week(0, 4))
     advice = {entity["entity"]: entity for entity in answer["entities"]}
     daily_peaks = now[:, MEMORY].reshape(len(now), 28, -1).max(2)
-    rules = {"cpu": {"KRR": np.percentile(now[:, CPU], 95, axis=1), "VPA": 1.15 * np.percentile(now[:, CPU], 90, axis=1)},
+    rules = {"cpu": {"KRR": np.percentile(now[:, CPU], 95, axis=1),
+                     "VPA": 1.15 * np.percentile(now[:, CPU], 90, axis=1)},
              "memory": {"KRR": 1.15 * daily_peaks.max(1), "VPA": 1.15 * np.percentile(daily_peaks, 90, axis=1)}}
     core = np.divide(size[CPU_SIZE], size[CORES], out=np.ones(len(now)), where=size[CPU_SIZE] * size[CORES] > 0)
     figures: Figures = {}

@@ -112,7 +112,8 @@ static bool take_units(host_table *table) {
         if (units[r].length && wh_is_digit(*units[r].data))
             return false;
     }
-    if (wh_unit_measure(units[WH_RESOURCE_MEMORY], true).dimension != WH_BYTES)
+    if (cell_of(table, 0, table->name).length &&
+        wh_unit_measure(units[WH_RESOURCE_MEMORY], true).dimension != WH_BYTES)
         return false;
     for (wh_resource r = 0; r < WH_RESOURCES; r++)
         if (wh_unit_measure(units[r], true).dimension != WH_UNKNOWN_DIMENSION)

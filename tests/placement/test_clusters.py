@@ -46,11 +46,13 @@ def test_new_hosts_are_named_after_their_cluster(whorl):
 
 
 def test_a_label_that_differs_on_one_host_is_no_cluster_of_hosts(whorl):
-    plan = whorl.json("plan", write_estate(whorl, cluster={name: f"kafka{i % 3}" for i, name in enumerate(HOME)}), *SHAPE)
+    brokers = {name: f"kafka{i % 3}" for i, name in enumerate(HOME)}
+    plan = whorl.json("plan", write_estate(whorl, cluster=brokers), *SHAPE)
     assert len(in_use(plan)) == 4 and "not taken for clusters" in plan["warnings"][0]
 
 
-@pytest.mark.parametrize("cluster, host", [("Cluster", "Host"), ("cluster_name", "node"), ("vsphere_cluster", "VMHost")])
+@pytest.mark.parametrize("cluster, host",
+                         [("Cluster", "Host"), ("cluster_name", "node"), ("vsphere_cluster", "VMHost")])
 def test_other_names_for_the_labels_and_one_that_is_wrong(whorl, cluster, host):
     clusters = {name: HOSTS[HOME[name]][2] for name in HOME} | {"vm0": "dev"}
     plan = whorl.json("plan", write_fleet(whorl, dict.fromkeys(HOME, (.5, 2, 6, 12)), days=7, step=6 * HOUR,
@@ -60,12 +62,14 @@ def test_other_names_for_the_labels_and_one_that_is_wrong(whorl, cluster, host):
 
 
 def test_a_cluster_of_one_host_does_not_stop_the_plan(whorl):
-    plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}), *write_hosts(whorl, HOSTS | {"h8": (8, 64, "x")}))
+    plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}),
+                      *write_hosts(whorl, HOSTS | {"h8": (8, 64, "x")}))
     assert spares(plan) == ["dev", "prod"] and "h8 is the only host" in plan["warnings"][0]
 
 
 def test_a_host_outside_all_clusters_is_left_alone(whorl):
-    plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}), *write_hosts(whorl, HOSTS | {"h8": (8, 64, "")}))
+    plan = whorl.json("plan", write_estate(whorl, HOME | {"lone": "h8"}),
+                      *write_hosts(whorl, HOSTS | {"h8": (8, 64, "")}))
     assert [name for name, host in placement(plan).items() if host == "h8"] == ["lone"]
 
 
@@ -89,7 +93,8 @@ def test_what_is_not_selected_stays_and_takes_its_room(whorl):
     assert "0 hosts are kept spare" in whorl.run("plan", *inputs, "-e", "vm0").stderr
     assert "h0 cannot be drained" in whorl.error("plan", *inputs, "-e", "s*", "--drain", "h0")
     for more, peak in ([], 24), (["--alone"], 6):
-        assert whorl.json("replay", *inputs, "-e", "vm0", *more)["hosts"][0]["peak"]["memory"] == pytest.approx(peak / 64)
+        host = whorl.json("replay", *inputs, "-e", "vm0", *more)["hosts"][0]
+        assert host["peak"]["memory"] == pytest.approx(peak / 64)
 
 
 @pytest.mark.parametrize("seed", range(4))

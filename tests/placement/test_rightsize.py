@@ -145,7 +145,8 @@ def test_kills_of_what_no_longer_runs_are_told(whorl):
 def test_a_shrunken_a_leaking_and_a_labelled_machine(whorl):
     assert advise(whorl, {"vm": lambda t: (1, 2, 30, 64) if t < 5 * DAY else (1, 2, 3, 8)})["vm"]["verdict"] == "right"
     assert sizes(advise(whorl, {"vm": lambda t: (1, 2, 1 + t / DAY, 128)})["vm"]) == (2, 128)
-    assert advise(whorl, {"vm": (0, 8, .01, 32)}, labels={"Power State": {"vm": "poweredOff"}})["vm"]["verdict"] == "off"
+    labels = {"Power State": {"vm": "poweredOff"}}
+    assert advise(whorl, {"vm": (0, 8, .01, 32)}, labels=labels)["vm"]["verdict"] == "off"
 
 
 def test_the_margin_percentile_and_floor_can_be_set(whorl):
@@ -173,7 +174,8 @@ def test_no_random_machine_is_cut_below_a_peak_that_was_seen(whorl, seed):
     fleet = {f"v{i}": lambda t, i=i: seen[i, 0, t // HOUR] and (use[i, 0, t // HOUR], given[i, 0, 0],
                                                                 use[i, 1, t // HOUR], given[i, 1, 0])
              for i in range(30)}
-    found = advise(whorl, fleet, *[[], ["--step", "1d"], ["--margin", 0]][seed], kind=["vm", "pod", "vm"][seed], days=10)
+    words, kind = [([], "vm"), (["--step", "1d"], "pod"), (["--margin", 0], "vm")][seed]
+    found = advise(whorl, fleet, *words, kind=kind, days=10)
     cuts = [(entity[key]["suggested"] / unit, (use * seen)[int(name[1:]), r].max()) for name, entity in found.items()
             for r, (key, unit) in enumerate([("cpu", 1), ("memory", GIB)]) if entity[key] and entity[key]["freed"] > 0]
     assert len(cuts) > 15 and all(new >= peak * (1 - 1e-6) for new, peak in cuts)

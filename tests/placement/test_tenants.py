@@ -27,7 +27,8 @@ def test_replaced_and_deleted_pods_take_no_room(whorl, overlap):
 
 @pytest.mark.parametrize("off", [(0, 0, 0, 0), None])
 def test_a_vm_that_is_off_keeps_its_provisioned_memory(whorl, off):
-    words = "plan", write_fleet(whorl, {"on": (1, 2, 2, 40), "off": lambda t: (1, 2, 2, 40) if t < HOUR else off}), *SHAPE
+    fleet = {"on": (1, 2, 2, 40), "off": lambda t: (1, 2, 2, 40) if t < HOUR else off}
+    words = "plan", write_fleet(whorl, fleet), *SHAPE
     assert [len(in_use(whorl.json(*words, *more))) for more in ([], ["--memory", "usage"])] == [2, 1]
 
 
@@ -58,7 +59,7 @@ def test_a_shape_that_most_do_not_fit_is_an_error(whorl):
     "name,cpu,memory\n,cores,GiB\na,16,1024\nb,16,1024\nprod Total,32,2048\nc,16,1024\n",
     "name;cpu;memory\nunit;[cores];[MiB]\na;16;1048576\nb;16;1.048.576\nc;16;1048576\n;48;3145728\n",
     "name,cpu,memory\na,16,1TiB\nb,16,1TiB\nc,16,1TiB\nestate,48,3TiB\n",
-    "name,cpu,memory\na,16,1TiB\nb,16,1TiB\nTOTAL_ALL,32,2TiB\nc,16,1TiB\n",
+    "name,cpu,memory\n,-,\na,16,1TiB\nb,16,1TiB\nTOTAL_ALL,32,2TiB\nc,16,1TiB\n",
 ])
 def test_rows_of_totals_and_units_are_no_hosts(whorl, table):
     plan = whorl.json("plan", write_fleet(whorl, {"v": (1, 2, 2, 4)}), "--hosts", whorl.write("hosts.csv", table),
@@ -99,7 +100,8 @@ def test_a_size_with_a_thousands_mark(whorl):
 
 
 def test_no_host_is_freed_on_too_short_a_history(whorl):
-    fleet = write_fleet(whorl, {f"v{i}": (1, 2, 2, 4) for i in range(4)}, labels={"host": {f"v{i}": f"h{i}" for i in range(4)}})
+    fleet = write_fleet(whorl, {f"v{i}": (1, 2, 2, 4) for i in range(4)},
+                        labels={"host": {f"v{i}": f"h{i}" for i in range(4)}})
     for hosts in SHAPE, write_hosts(whorl, {f"h{i}": (16, 64, "") for i in range(4)}):
         short, long = (whorl.json("plan", fleet, *hosts, *span) for span in (["--from", "-2d"], []))
         assert (short["risk"], len(short["hosts"]), len(long["hosts"])) == (None, 4, 2)
