@@ -1,5 +1,6 @@
-"""What the tests of the store share. The seal is written here from docs/reference/store.md alone."""
+"""What the tests of the store share. Seals and sums are written here from docs/reference/store.md alone."""
 import sqlite3
+import struct
 import threading
 import zlib
 from contextlib import closing, contextmanager
@@ -22,12 +23,24 @@ def sealed(content):
     return bytes(pages)
 
 
+def row_sum(*values):
+    texts = [value.encode() if isinstance(value, str) else value for value in values]
+    return zlib.crc32(b"".join(struct.pack("<qq", 1, value) if isinstance(value, int)
+                               else struct.pack("<qq", 3, len(value)) + value for value in texts))
+
+
 def execute(whorl, sql, name="s.whorl"):
-    """Runs SQL on a store that nobody has open, and seals whatever that changed."""
+    """Runs SQL on a store that nobody has open, and renews the checksums of its pages or of its entities."""
     path = whorl.folder / name
     with closing(sqlite3.connect(path)) as database, database:
+        (version,), = database.execute("PRAGMA user_version")
         rows = database.execute(sql).fetchall()
-    if not sql.startswith("SELECT"):
+        if version == 2 and sql.startswith("UPDATE entity"):
+            database.create_function("row_sum", -1, row_sum)
+            database.execute("UPDATE entity SET checksum = row_sum(id, key, name, kind)")
+            database.execute("UPDATE total SET names = " + " + ".join(
+                f"(SELECT sum(checksum) FROM {part})" for part in ("entity", "metric", "series")))
+    if version == 1 and not sql.startswith("SELECT"):
         path.write_bytes(sealed(path.read_bytes()))
     return rows
 

@@ -57,7 +57,7 @@ static wh_status fill(wh_run *run, input from, const char *const *flags, wh_data
         wh_strings paths = {from.paths, 0};
         while (from.paths && from.paths[paths.count])
             paths.count++;
-        return wh_inputs_open(run, &args, paths, NULL, dataset);
+        return wh_inputs_open(run, &args, paths, NULL, WH_LEAVE_STRAYS_OUT, dataset);
     }
     for (size_t i = 0; i < from.count; i++) {
         /* The caller's struct may be of another release, and so of another size. */
@@ -67,7 +67,7 @@ static wh_status fill(wh_run *run, input from, const char *const *flags, wh_data
         WH_TRY(check_series(run, &series, i));
         WH_TRY(add_series(&builder, &series));
     }
-    return wh_inputs_finish(run, &args, &builder, dataset);
+    return wh_inputs_finish(run, &args, &builder, WH_LEAVE_STRAYS_OUT, dataset);
 }
 
 static whorl_status make(whorl_session *session, input from, const char *const *flags,

@@ -72,5 +72,13 @@ void wh_utf8_repair(wh_buffer *out, wh_slice text);
 const char *wh_pool_utf8(wh_pool *pool, wh_slice text);
 /* Terminal columns that the text takes. */
 size_t wh_utf8_width(wh_slice text);
+/* Bytes in the control character at the start of `text`, or 0. A newline and a tab do not count. */
+static inline size_t wh_control_length(wh_slice text) {
+    const unsigned char *at = (const unsigned char *)text.data;
+    if (text.length > 1 && at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)
+        return 2;
+    return text.length && ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7F);
+}
+
 /* Replaces control characters and broken UTF-8, so that a terminal only ever shows the text. */
 void wh_text_make_printable(char *text);

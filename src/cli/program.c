@@ -79,12 +79,15 @@ static wh_status dispatch(wh_run *run, const wh_program *program, const char *co
         wh_terminal_silence_warnings();
     else
         wh_terminal_show_progress(run);
+    bool on_terminal = isatty(STDOUT_FILENO); /* Only `watch` draws on it. */
     return program->run(command, (wh_job){.run = run,
                                           .args = &args,
                                           .exit_status = exit_status,
-                                          .on_terminal = isatty(STDOUT_FILENO),
+                                          .on_terminal = on_terminal,
                                           .width = wh_terminal_width(),
-                                          .write = wh_terminal_write});
+                                          .write = on_terminal && command != &wh_watch_command
+                                                       ? wh_terminal_write_text
+                                                       : wh_terminal_write});
 }
 
 wh_ending wh_program_run(const wh_program *program, int count, char **words) {

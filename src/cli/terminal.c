@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -82,4 +83,14 @@ wh_status wh_terminal_write(wh_run *run, const wh_buffer *text) {
         done += (size_t)WH_MAX(wrote, 0);
     }
     return WH_OK;
+}
+
+wh_status wh_terminal_write_text(wh_run *run, const wh_buffer *text) {
+    WH_LOCAL_BUFFER(plain);
+    wh_buffer_add(&plain, wh_buffer_text(text), text->length);
+    WH_TRY(wh_buffer_status(&plain));
+    for (size_t at = 0; at < plain.length; at++)
+        memset(plain.data + at, '?',
+               wh_control_length((wh_slice){plain.data + at, plain.length - at}));
+    return wh_terminal_write(run, &plain);
 }

@@ -23,6 +23,9 @@ struct wh_collection {
     /* Stores what is gathered, and empties it. It notes that all before `through` has been fetched,
      * which is where a later run resumes; WH_TIME_MIN notes nothing. */
     wh_status (*commit)(wh_collection *self, wh_time through);
+    const char *store; /* Its path. It may not be there yet. */
+    /* For `fetch` to lower: from here on the server left something out, so it is fetched again. */
+    wh_time partial_from;
 
     /* For `open` to set. */
     void *state;
@@ -43,6 +46,8 @@ typedef struct {
     wh_status (*sample)(wh_collection *collection, wh_time time);
     /* Takes the state of an `open` that failed, or NULL. */
     void (*close)(void *state);
+    /* Whether the server has samples in the span, which is too recent to fetch. May be NULL. */
+    wh_status (*has_samples)(wh_collection *collection, wh_span span, bool *any);
     const char *if_empty; /* What to try when nothing came. */
 } wh_collector;
 

@@ -116,6 +116,17 @@ static wh_status judge_failure(wh_run *run, const wh_http *self, CURLcode code,
     return code == CURLE_OUT_OF_MEMORY ? WH_NO_MEMORY : wh_run_check_cancelled(run);
 }
 
+static bool is_too_much(const wh_http *self, CURLcode code, const wh_http_reply *reply) {
+    long sent = 0;
+    curl_easy_getinfo(self->curl, CURLINFO_REQUEST_SIZE, &sent);
+    if (code != CURLE_OK)
+        return (code == CURLE_OPERATION_TIMEDOUT && sent > 0) ||
+               (code == CURLE_WRITE_ERROR && !reply->body.failed);
+    const char *text = wh_buffer_text(&reply->body);
+    return reply->status == 504 ||
+           (reply->status == 503 && (strstr(text, "timeout") || strstr(text, "timed out")));
+}
+
 wh_status wh_http_post(wh_run *run, wh_http *self, const char *path, const wh_buffer *body,
                        wh_http_reply *reply) {
     WH_LOCAL_BUFFER(url);
@@ -134,6 +145,9 @@ wh_status wh_http_post(wh_run *run, wh_http *self, const char *path, const wh_bu
         CURLcode code = curl_easy_perform(self->curl);
         curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &reply->status);
         curl_easy_getinfo(self->curl, CURLINFO_RETRY_AFTER, &asked);
+        reply->too_much = reply->can_shrink && is_too_much(self, code, reply);
+        if (reply->too_much)
+            return WH_OK;
         WH_TRY(judge_failure(run, self, code, reply));
         if (code == CURLE_OK && reply->status != 429 &&
             (reply->status < 502 || reply->status > 504))

@@ -33,6 +33,9 @@ void wh_http_log_in(wh_http *self, const char *user, const char *password);
 typedef struct {
     long status;
     wh_buffer body;
+    /* Set by the caller, if it can ask for less. A time-out, or a reply past the limit, then ends
+     * the request at once, and sets `too_much`. */
+    bool can_shrink, too_much;
 } wh_http_reply;
 
 enum { WH_HTTP_LARGEST_REPLY = 512 << 20 };

@@ -51,7 +51,7 @@ static wh_status read_small_file(wh_run *run, const char *path, wh_buffer *text)
 static wh_status add_secrets(wh_run *run, const wh_collect_options *options, wh_http *http) {
     WH_LOCAL_BUFFER(headers);
     WH_SCRATCH(scratch);
-    const char *token = getenv("WHORL_TOKEN"), *token_file = getenv("WHORL_TOKEN_FILE"),
+    const char *token = getenv("WHORL_COLLECT_TOKEN"), *token_file = getenv("WHORL_TOKEN_FILE"),
                *user = getenv("WHORL_USERNAME");
     if (user || http->user)
         wh_http_log_in(http, user ? user : http->user, getenv("WHORL_PASSWORD"));
@@ -135,17 +135,24 @@ static wh_status ask(wh_run *run, source *self, request *asked) {
     return wh_http_post(run, &self->http, "/api/v1/query_range", &form, &asked->reply);
 }
 
-/* It asks for less until the server no longer finds that too much. */
+/* In the words of Prometheus, of VictoriaMetrics, and of Cortex and those built on it. */
+static bool hit_a_limit(const wh_http_reply *reply) {
+    const char *text = reply->status == 200 ? "" : wh_buffer_text(&reply->body);
+    return strstr(text, "too many samples") || strstr(text, "-search.max") ||
+           strstr(text, "exceed") || (strstr(text, "hit the") && strstr(text, "limit"));
+}
+
+/* It asks for less until the server no longer finds that too much. A server that is slow to give
+ * even the first window is not slow because of its size. */
 static wh_status download(wh_run *run, source *self) {
     request *next = &self->coming;
     for (;; next->span.to = next->span.from + (next->span.to - next->span.from) / 2) {
+        int64_t length = next->span.to - next->span.from;
+        next->reply.can_shrink = length > FIRST_WINDOW;
         WH_TRY(ask(run, self, next));
-        const char *text = next->reply.status == 200 ? "" : wh_buffer_text(&next->reply.body);
-        if (!(strstr(text, "too many samples") || strstr(text, "-search.max") ||
-              strstr(text, "exceeded")) ||
-            next->span.to - next->span.from < 2 * WH_SECOND)
+        if (!next->reply.too_much && !(hit_a_limit(&next->reply) && length >= 2 * WH_SECOND))
             return WH_OK;
-        self->widest = self->window = (next->span.to - next->span.from) / 2;
+        self->widest = self->window = length / 2;
     }
 }
 
@@ -174,9 +181,7 @@ static wh_status read_reply(wh_run *run, source *self, const request *done,
                        "%s: its reply (HTTP %ld) is not one of Prometheus's API. Give the URL that "
                        "comes before /api/v1.",
                        collection->origin, done->reply.status);
-    return *said->warning ? wh_warn(run, "%s: warns, so data may be missing: %s",
-                                    collection->origin, said->warning)
-                          : WH_OK;
+    return WH_OK;
 }
 
 /* Replies overlap at their edges, and may run past what was asked. */
@@ -200,6 +205,16 @@ static wh_status take_in(wh_run *run, source *self) {
     wh_collection *collection = self->collection;
     wh_prometheus_reply said;
     WH_TRY(read_reply(run, self, &self->come, &said));
+    /* A warning of PromQL's is about the query, and would come again. */
+    bool partial = said.partial || (*said.warning && strncmp(said.warning, "PromQL", 6) != 0);
+    if (partial)
+        collection->partial_from = WH_MIN(collection->partial_from, self->come.span.from);
+    if (partial || *said.warning)
+        WH_TRY(wh_warn(run, "%s: %s%s%s", collection->origin,
+                       partial ? "gave a partial reply, so data may be missing. That span is "
+                                 "fetched again next time."
+                               : "warns of the query.",
+                       *said.warning ? " It says: " : "", said.warning));
     self->waiting += said.samples;
     if (self->waiting < SAMPLES_IN_A_COMMIT)
         return WH_OK;
@@ -219,15 +234,11 @@ static wh_status do_half(wh_run *run, size_t half, void *user) {
     return own->span.from == own->span.to ? WH_OK : half ? download(run, self) : take_in(run, self);
 }
 
-/* The end of the span shows how dense the data is, so that no reply is too large. */
-static wh_status choose_window(wh_run *run, source *self, size_t query) {
+/* Asks for the span, and keeps nothing of it. */
+static wh_status count_samples(wh_run *run, source *self, size_t query, wh_span span,
+                               size_t *count) {
     wh_prometheus_reply said;
-    int64_t length = WH_MAX(FIRST_WINDOW, self->collection->step);
-    self->widest = self->window =
-        self->reader.adjust ? WH_DAY : MOST_POINTS * self->collection->step;
-    if (self->span.to - self->span.from <= length)
-        return WH_OK;
-    self->coming.span = (wh_span){self->span.to - length, self->span.to};
+    self->coming.span = span;
     self->coming.query = query;
     WH_TRY(download(run, self));
     WH_AUTO(wh_gathering_free) wh_gathering unkept = {0};
@@ -236,10 +247,30 @@ static wh_status choose_window(wh_run *run, source *self, size_t query) {
     wh_status status = read_reply(run, self, &self->coming, &said);
     wh_prometheus_reader_free(&self->reader);
     self->reader = kept;
-    self->window =
-        WH_MIN(WH_MAX(length * SAMPLES_IN_A_REPLY / (int64_t)(said.samples + 1), 10 * WH_SECOND),
-               self->widest);
+    *count = said.samples;
     return status;
+}
+
+static wh_status has_samples(wh_collection *collection, wh_span span, bool *any) {
+    size_t count = 0;
+    WH_TRY(count_samples(collection->run, collection->state, 0, span, &count));
+    *any = count > 0 && collection->options.entities.count == 0;
+    return WH_OK;
+}
+
+/* The end of the span shows how dense the data is, so that no reply is too large. */
+static wh_status choose_window(wh_run *run, source *self, size_t query) {
+    size_t count = 0;
+    int64_t length = WH_MAX(FIRST_WINDOW, self->collection->step);
+    self->widest = self->window =
+        self->reader.adjust ? WH_DAY : MOST_POINTS * self->collection->step;
+    if (self->span.to - self->span.from <= length)
+        return WH_OK;
+    WH_TRY(
+        count_samples(run, self, query, (wh_span){self->span.to - length, self->span.to}, &count));
+    self->window = WH_MIN(
+        WH_MAX(length * SAMPLES_IN_A_REPLY / (int64_t)(count + 1), 10 * WH_SECOND), self->widest);
+    return WH_OK;
 }
 
 static wh_status fetch_query(wh_run *run, source *self, size_t query) {
@@ -287,7 +318,9 @@ const wh_collector wh_prometheus_collector = {
     .open = open_source,
     .fetch = fetch,
     .close = close_source,
-    .if_empty = "It may have no series of node_exporter, windows_exporter, cAdvisor or "
+    .has_samples = has_samples,
+    .if_empty = "It may be too young to have scraped anything, or have no series of node_exporter, "
+                "windows_exporter, cAdvisor or "
                 "kube-state-metrics in that time. "
                 "Try an earlier --from, a wider -e, or your own --query.",
 };

@@ -7,6 +7,7 @@
 
 #include <libxml/parser.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MOST_LINKS = 8, /* More would only crowd out vCenter's other users. */
@@ -107,9 +108,13 @@ static wh_status read_batch(wh_collection *collection, batch *self) {
     wh_run *run = collection->run;
     size_t threads = run->threads;
     WH_TRY(wh_vsphere_now(run, self->server->links, &self->server->harvest.now));
+    wh_vsphere_harvest *harvest = &self->server->harvest;
+    if (access(collection->store, F_OK) == 0)
+        WH_TRY(wh_store_open(run, collection->store, WH_STORE_READ, &harvest->stored));
     run->threads = WH_MIN(threads, MOST_LINKS);
     wh_status status = wh_parallel_for(run, NULL, self->count, read_vm, self);
     run->threads = threads;
+    wh_store_close(&harvest->stored);
     return status;
 }
 
@@ -202,6 +207,7 @@ const wh_collector wh_vsphere_collector = {
     .open = open_vcenter,
     .fetch = fetch,
     .close = close_vcenter,
-    .if_empty = "Widen --from, and check -m: past the last hour, vCenter keeps only the counters "
+    .if_empty = "A VM that has just started has none for a minute. Otherwise widen --from, and "
+                "check -m: past the last hour, vCenter keeps only the counters "
                 "of its statistics level. Check the hosts' clocks too.",
 };

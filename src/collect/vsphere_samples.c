@@ -46,6 +46,15 @@ static bool is_wanted(const reading *self, period at, uint32_t counter) {
            at.end < self->span.to && at.end <= self->finer_from[counter];
 }
 
+/* A sample within the period is a finer one. So is one at its end, unless it is this very rollup.
+ */
+static bool is_stored_finer(const wh_samples *stored, period at, double value) {
+    size_t i = wh_times_before(stored->times, stored->count, at.start + 1);
+    return i < stored->count &&
+           (stored->times[i] < at.end ||
+            (stored->times[i] == at.end && (float)stored->values[i] != (float)value));
+}
+
 static wh_status gather_series(reading *self, const xmlNode *series, period *periods,
                                size_t count) {
     uint32_t counter = 0;
@@ -53,15 +62,18 @@ static wh_status gather_series(reading *self, const xmlNode *series, period *per
     if (!find_counter(self, wh_xml_find(series, "id"), &counter))
         return WH_OK;
     const wh_vsphere_counter *about = &self->harvest->counters->wanted.items[counter];
-    WH_TRY(wh_gathering_series(self->harvest->gathered,
-                               (wh_series_key){self->vm->id, self->vm->name, self->vm->kind,
-                                               about->name, about->unit,
-                                               wh_xml_text(series, "id/instance"), about->type},
-                               &number));
+    wh_series_key key = {self->vm->id, self->vm->name, self->vm->kind,
+                         about->name,  about->unit,    wh_xml_text(series, "id/instance"),
+                         about->type};
+    WH_AUTO(wh_samples_free) wh_samples stored = {0};
+    WH_TRY(wh_gathering_series(self->harvest->gathered, key, &number));
+    if (self->harvest->stored && periods->end - periods->start > WH_VSPHERE_REAL_TIME.step)
+        WH_TRY(wh_store_look_up(self->run, self->harvest->stored, key, self->span, &stored));
     const xmlNode *item = wh_xml_find(series, "value");
     for (period *at = periods; item && at < periods + count; at++, item = wh_xml_next(item)) {
         double value = wh_xml_number(item, "");
-        if (isnan(value) || value == -1 || !is_wanted(self, *at, counter))
+        if (isnan(value) || value == -1 || !is_wanted(self, *at, counter) ||
+            is_stored_finer(&stored, *at, value / about->divisor))
             continue;
         WH_TRY(wh_gathering_add(self->harvest->gathered, number, at->end, value / about->divisor));
         self->covered_from[counter] = WH_MIN(self->covered_from[counter], at->start);

@@ -3,6 +3,7 @@
 
 #include "collect/vsphere_counters.h"
 #include "collect/vsphere_inventory.h"
+#include "store/lookup.h"
 
 #include <pthread.h>
 
@@ -12,9 +13,10 @@ typedef WH_LIST(wh_time) wh_vsphere_times;
 typedef struct {
     const wh_vsphere_counters *counters;
     wh_gathering *gathered;
-    pthread_mutex_t lock;       /* Guards `gathered`. */
+    pthread_mutex_t lock;       /* Guards `gathered` and `stored`. */
     wh_time now;                /* By the server's clock. */
     atomic_size_t most_metrics; /* In a query of history. It falls when the server refuses one. */
+    wh_store *stored;           /* What earlier runs fetched, or NULL. */
 } wh_vsphere_harvest;
 
 /* Adds the samples' times to `times`, in order and each once. A VM that has gone or cannot be

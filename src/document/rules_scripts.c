@@ -1,22 +1,33 @@
 #include "document/rules.h"
 
+/* A script is read on a terminal before it is run, so control characters are spelled out. */
 static void put_shell_word(wh_buffer *out, wh_slice text) {
     wh_buffer_put(out, " '");
-    for (size_t i = 0; i < text.length; i++)
-        wh_buffer_format(out, text.data[i] == '\'' ? "'\\''" : "%c", text.data[i]);
+    for (size_t i = 0, control = 0; i < text.length; i++) {
+        control = control > 1 ? 1 : wh_control_length(wh_slice_from(text, i));
+        wh_buffer_format(out,
+                         control                ? "'\"$(printf '\\%03o')\"'"
+                         : text.data[i] == '\'' ? "'\\''"
+                                                : "%c",
+                         (unsigned char)text.data[i]);
+    }
     wh_buffer_put(out, "'");
 }
 
 /* PowerShell takes curly quotes for straight ones, and each is escaped by doubling it. */
 static void put_powershell_string(wh_buffer *out, const char *text) {
-    wh_buffer_put(out, "'");
+    wh_buffer_put(out, "('");
     for (wh_slice rest = wh_slice_of(text); rest.length;) {
         wh_slice character = {rest.data, WH_MAX(wh_utf8_length(rest), 1)};
-        for (int times = wh_slice_is(character, "'|‘|’|‚|‛") ? 2 : 1; times > 0; times--)
-            wh_buffer_add(out, character.data, character.length);
+        if (wh_control_length(rest))
+            wh_buffer_format(out, "' + [char]%d + '",
+                             (unsigned char)rest.data[character.length - 1]);
+        else
+            for (int times = wh_slice_is(character, "'|‘|’|‚|‛") ? 2 : 1; times > 0; times--)
+                wh_buffer_add(out, character.data, character.length);
         rest = wh_slice_from(rest, character.length);
     }
-    wh_buffer_put(out, "'");
+    wh_buffer_put(out, "')");
 }
 
 static void put_comment(wh_buffer *out, const char *text) {

@@ -57,6 +57,7 @@ wh_status wh_prometheus_finish(wh_prometheus_reader *self, wh_reading *reading);
 /* What a reply says of itself. */
 typedef struct {
     char status[16], error[400], warning[400];
+    bool partial; /* As VictoriaMetrics says when some of its nodes did not answer. */
     size_t samples;
 } wh_prometheus_reply;
 

@@ -7,8 +7,18 @@
 
 enum { PIECE = 1 << 20, LOOKED_AT = 65536, DEEPEST = 32, EXACT_DIGITS = 15 };
 
-typedef enum { OTHER = -1, METRIC, VALUES, VALUE, TIMESTAMPS, STATUS, ERROR, WARNINGS } field;
-#define FIELD_NAMES "metric|values|value|timestamps|status|error|warnings"
+typedef enum {
+    OTHER = -1,
+    METRIC,
+    VALUES,
+    VALUE,
+    TIMESTAMPS,
+    PARTIAL,
+    STATUS,
+    ERROR,
+    WARNINGS
+} field;
+#define FIELD_NAMES "metric|values|value|timestamps|isPartial|status|error|warnings"
 
 typedef struct {
     wh_prometheus_reader *reader;
@@ -59,6 +69,12 @@ static int on_number(void *user, const char *text, size_t length) {
 
 static int on_null(void *user) {
     return on_number(user, "", 0);
+}
+
+static int on_boolean(void *user, int value) {
+    parser *self = user;
+    self->reply->partial |= value && self->now == PARTIAL && self->depth == 1;
+    return true;
 }
 
 static int add_label_part(parser *self, const unsigned char *text, size_t length) {
@@ -158,6 +174,7 @@ static int on_object_end(void *user) {
 
 static wh_status start(parser *self, wh_prometheus_reader *reader, wh_prometheus_reply *reply) {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_boolean,
                                              .yajl_number = on_number,
                                              .yajl_string = on_string,
                                              .yajl_start_map = on_object,
@@ -233,6 +250,9 @@ wh_status wh_prometheus_json_read(wh_reading *reading) {
     if (*reply.error)
         return WH_FAIL(reading->run, "%s: holds an error, not samples: %s. Run the query again.",
                        reading->path, reply.error);
+    if (reply.partial)
+        WH_TRY(wh_warn(reading->run, "%s: the server had marked its reply as partial.",
+                       reading->path));
     if (*reply.warning)
         WH_TRY(
             wh_warn(reading->run, "%s: the server had warned: %s", reading->path, reply.warning));

@@ -51,6 +51,7 @@ const wh_command wh_attention_command = {
     .input = WH_READS_ONE_KIND,
     .options = {options, wh_peer_options, wh_host_options},
     .finds = true,
+    .keeps_much = true,
     .build = build,
     .show = wh_attention_show,
     .csv = wh_attention_csv,

@@ -19,7 +19,8 @@ typedef struct {
     wh_dataset *dataset;
     wh_builder *builder;
     wh_spill *spill;
-    size_t room; /* For one batch. The rest is for names, the readers and any analysis. */
+    size_t room;     /* For one batch. The rest is for names, the readers and any analysis. */
+    size_t resident; /* What the batches that stay in memory may still take. */
 } batcher;
 
 static double cost_of(const wh_input_file *file) {
@@ -42,16 +43,19 @@ static bool is_all_columns(const wh_builder *batch) {
     return true;
 }
 
-static wh_status read_batch(batcher *self, wh_input_file *files, size_t count, bool last) {
+static wh_status read_batch(batcher *self, wh_input_file *files, size_t count) {
     wh_run *run = self->run;
     WH_AUTO(wh_builder_free) wh_builder batch = {0};
     size_t warnings = run->warnings.count;
     WH_TRY(wh_files_read(run, &(wh_input_files){files, count}, self->options, &batch));
-    if (count == 1 && wh_column_bytes(&batch) > 2 * self->room)
+    size_t bytes = wh_column_bytes(&batch);
+    if (count == 1 && bytes > wh_run_memory_limit(run))
         return refuse(run, files);
     bool can_spill = is_all_columns(&batch);
-    if (last || (!can_spill && count == 1))
+    if (bytes <= self->resident || (!can_spill && count == 1)) {
+        self->resident -= WH_MIN(bytes, self->resident);
         return wh_builder_adopt(self->builder, &batch);
+    }
     if (can_spill) {
         if (!self->spill)
             WH_TRY(wh_spill_open(run, self->beside, self->dataset, &self->spill));
@@ -60,8 +64,8 @@ static wh_status read_batch(batcher *self, wh_input_file *files, size_t count, b
     /* An inventory stays in memory, so it is parted from its neighbours. */
     wh_builder_free(&batch);
     run->warnings.count = warnings;
-    WH_TRY(read_batch(self, files, count / 2, false));
-    return read_batch(self, files + count / 2, count - count / 2, false);
+    WH_TRY(read_batch(self, files, count / 2));
+    return read_batch(self, files + count / 2, count - count / 2);
 }
 
 static bool is_named_after_file(const wh_found_series *found) {
@@ -96,9 +100,14 @@ wh_status wh_batches_read(wh_run *run, const wh_input_files *files, const wh_rea
         store ? store
               : wh_pool_format(&dataset->pool, "%s/whorl", folder && *folder ? folder : P_tmpdir);
     WH_TRY(wh_pool_status(&dataset->pool));
-    batcher self = {run,     options, beside,
-                    dataset, builder, .room = wh_run_memory_limit(run) / (store ? 2 : 8)};
-    size_t series_before = builder->series.count;
+    batcher self = {run,
+                    options,
+                    beside,
+                    dataset,
+                    builder,
+                    .room = wh_run_memory_limit(run) / 2,
+                    .resident = wh_run_memory_limit(run) / 8};
+    size_t series_before = builder->series.count, batches = 0;
     for (size_t i = 0; i < files->count; i++) {
         const wh_input_file *file = &files->items[i];
         if (file->size == UINT64_MAX)
@@ -107,11 +116,11 @@ wh_status wh_batches_read(wh_run *run, const wh_input_files *files, const wh_rea
         if (file->size / TEXT_FOR_A_BYTE > wh_run_memory_limit(run))
             return refuse(run, file);
     }
-    for (size_t first = 0, end = 0; first < files->count; first = end) {
+    for (size_t first = 0, end = 0; first < files->count; first = end, batches++) {
         double cost = cost_of(&files->items[end++]);
         while (end < files->count && (cost += cost_of(&files->items[end])) <= (double)self.room)
             end++;
-        WH_TRY(read_batch(&self, files->items + first, end - first, end == files->count));
+        WH_TRY(read_batch(&self, files->items + first, end - first));
     }
-    return self.spill ? note_equal_names(run, builder, series_before) : WH_OK;
+    return batches > 1 ? note_equal_names(run, builder, series_before) : WH_OK;
 }

@@ -38,7 +38,7 @@ typedef struct {
     wh_collection collection;
     const wh_job *job;
     const wh_collector *collector;
-    const char *store, *mark_name;
+    const char *mark_name;
     wh_time mark; /* All before it has been fetched. */
     wh_import_counts counts;
     wh_names entities;
@@ -80,7 +80,7 @@ static wh_status store_gathered(wh_run *run, session *self) {
     if (builder.series.count == 0)
         return WH_OK;
     WH_TRY(wh_builder_finish(run, &builder, &dataset));
-    WH_TRY(wh_store_import(run, self->store, &dataset, &self->counts));
+    WH_TRY(wh_store_import(run, self->collection.store, &dataset, &self->counts));
     for (size_t e = 0; e < dataset.entity_count; e++)
         WH_TRY(wh_names_add(&self->entities, wh_slice_of(dataset.entities[e].id), &unused));
     self->stored = (wh_span){WH_MIN(self->stored.from, dataset.span.from),
@@ -96,11 +96,13 @@ static wh_status commit(wh_collection *collection, wh_time through) {
     const atomic_bool *cancelled = run->cancelled;
     run->cancelled = NULL;
     wh_status status = store_gathered(run, self);
+    bool goes_back = collection->partial_from < self->mark;
+    through = goes_back ? collection->partial_from : WH_MIN(through, collection->partial_from);
     wh_phrase mark = wh_number_exact((double)through, false);
-    if (status == WH_OK && through > self->mark && self->entities.texts.count) {
+    if (status == WH_OK && (goes_back || (through > self->mark && self->entities.texts.count))) {
         self->mark = through;
-        status =
-            wh_model_save(run, self->store, self->mark_name, MARK_VERSION, wh_slice_of(mark.text));
+        status = wh_model_save(run, self->collection.store, self->mark_name, MARK_VERSION,
+                               wh_slice_of(mark.text));
     }
     run->cancelled = cancelled;
     return status;
@@ -120,8 +122,9 @@ static wh_status load_mark(session *self) {
     self->mark_name = wh_pool_string(&self->pool, text.data);
     WH_TRY(wh_pool_status(&self->pool));
     wh_buffer_set_length(&text, 0);
-    if (access(self->store, F_OK) == 0)
-        WH_TRY(wh_model_load(collection->run, self->store, self->mark_name, MARK_VERSION, &text));
+    if (access(self->collection.store, F_OK) == 0)
+        WH_TRY(wh_model_load(collection->run, self->collection.store, self->mark_name, MARK_VERSION,
+                             &text));
     double mark = 0;
     if (wh_number_parse((wh_slice){wh_buffer_text(&text), text.length}, &mark) &&
         fabs(mark) < (double)WH_TIME_MAX)
@@ -159,7 +162,10 @@ static wh_status fetch_until(session *self, wh_time end) {
             WH_TRY(commit(collection, span.to));
         if (!worked && wh_now() >= end)
             return status;
-        span.from = status == WH_OK ? WH_MAX(span.from, span.to) : span.from;
+        span.from = status == WH_OK ? WH_MAX(span.from, WH_MIN(span.to, collection->partial_from))
+                                    : span.from;
+        if (wh_now() < end)
+            collection->partial_from = WH_TIME_MAX;
         WH_TRY(survive(self, status, worked));
         if (wh_now() >= end)
             return WH_OK;
@@ -210,6 +216,17 @@ static wh_status collect(session *self) {
     collection->run->cancelled = NULL;
     if (self->entities.texts.count || resumes)
         return WH_OK;
+    bool young = false;
+    wh_time now = wh_now();
+    if (self->collector->has_samples && !wh_args_has(args, "to"))
+        WH_TRY(self->collector->has_samples(collection, (wh_span){now - collection->delay, now},
+                                            &young));
+    if (young)
+        return WH_FAIL(collection->run,
+                       "%s: is too young to have given anything yet: all its samples are from the "
+                       "last %s, and may still be incomplete. Run this again after that long, or "
+                       "add --follow.",
+                       collection->origin, wh_duration_format(collection->delay).text);
     return WH_FAIL(collection->run, "%s: gave no samples. %s", collection->origin,
                    self->collector->if_empty);
 }
@@ -221,7 +238,7 @@ static json_t *document_of(const session *self) {
     wh_buffer_format(&text, "%s samples of %s entit%s to ",
                      wh_number_count(self->counts.added).text, wh_number_count(entities).text,
                      entities == 1 ? "y" : "ies");
-    wh_utf8_repair(&text, wh_slice_of(self->store));
+    wh_utf8_repair(&text, wh_slice_of(self->collection.store));
     wh_buffer_put(&text, ". `whorl report` reads it.");
     return json_pack("{s:s, s:o, s:b, s:[o], s:o, s:o, s:o}", "schema", "whorl.collect.v1", "span",
                      entities ? wh_json_span(self->stored) : json_null(), "simulated", false,
@@ -240,10 +257,10 @@ static void free_session(session *self) {
 static wh_status build(const wh_job *job, json_t **document) {
     const wh_args *args = job->args;
     WH_AUTO(free_session)
-    session self = {{job->run, .commit = commit},
+    session self = {{job->run, .commit = commit, .store = wh_args_text(args, "store"),
+                     .partial_from = WH_TIME_MAX},
                     job,
                     wh_collector_named(*args->operands.items),
-                    wh_args_text(args, "store"),
                     .mark = WH_TIME_MIN,
                     .stored = {WH_TIME_MAX, WH_TIME_MIN}};
     self.collection.options = (wh_collect_options){wh_args_text(args, "url"),
@@ -259,7 +276,7 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_TRY(wh_pool_status(&self.pool));
     WH_TRY(collect(&self));
     *document = document_of(&self);
-    return WH_OK;
+    return wh_store_warn_of_log(job->run, self.collection.store);
 }
 
 const wh_command wh_collect_command = {

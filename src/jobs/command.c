@@ -131,7 +131,11 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
         paths = (wh_strings){paths.items + 1, paths.count - 1};
     }
     if (command->input >= WH_READS_ALL && (paths.count || !command->input_is_optional))
-        WH_TRY(wh_inputs_open(job.run, args, paths, target, &dataset));
+        WH_TRY(wh_inputs_open(job.run, args, paths, target,
+                              target            ? WH_STORE_STRAYS
+                              : command->stream ? WH_KEEP_STRAYS
+                                                : WH_LEAVE_STRAYS_OUT,
+                              &dataset));
     else if (paths.count && command->input == WH_READS_NOTHING)
         return WH_MISUSE(job.run, "%s reads no input, but was given \"%s\".", command->name,
                          *paths.items);
@@ -139,7 +143,7 @@ wh_status wh_command_run(const wh_command *command, wh_job job) {
     if (command->stream)
         return command->stream(&job);
     if (!target)
-        WH_TRY(wh_memory_check(job.run, &dataset));
+        WH_TRY(wh_memory_check(job.run, &dataset, command->keeps_much));
     json_auto_t *document = NULL;
     WH_TRY(wh_command_build(command, &job, &document));
     WH_TRY(wh_document_finish(job.run, &document));

@@ -37,7 +37,8 @@ typedef struct {
     wh_command_input input;
     bool input_is_optional;                      /* Without any, its dataset is empty. */
     const wh_option *options[WH_OWN_TABLES + 1]; /* Its own tables, and then NULL. */
-    bool finds; /* Its document counts `findings`, so it takes --fail-on-findings. */
+    bool keeps_much; /* Its results take many times the memory that the names do. */
+    bool finds;      /* Its document counts `findings`, so it takes --fail-on-findings. */
     /* Refuses options that do not go together, before any input is read. May be NULL. */
     wh_status (*check)(wh_run *run, const wh_args *args);
 

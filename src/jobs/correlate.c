@@ -31,6 +31,7 @@ const wh_command wh_correlate_command = {
     .summary = "Which machines move together? Of two, which metrics?",
     .input = WH_READS_ONE_KIND,
     .options = {options},
+    .keeps_much = true,
     .build = build,
     .show = wh_correlate_show,
     .csv = wh_correlate_csv,

@@ -1,5 +1,6 @@
 #include "store/import.h"
 #include "jobs/command.h"
+#include "jobs/inputs.h"
 
 static wh_status check(wh_run *run, const wh_args *args) {
     const char *path = args->operands.count ? args->operands.items[0] : "";
@@ -19,6 +20,14 @@ static wh_status build(const wh_job *job, json_t **document) {
     WH_TRY(wh_pool_status(&scratch));
     wh_import_counts counts = {0};
     WH_TRY(wh_store_import(job->run, path, job->dataset, &counts));
+    /* The samples are stored, so nothing that goes wrong from here on is the import's failure. */
+    const atomic_bool *cancelled = job->run->cancelled;
+    job->run->cancelled = NULL;
+    (void)wh_inputs_survey_store(
+        job->run, path, "It is stored, and analyses leave it out. `whorl prune` can drop it.",
+        &(wh_span){0});
+    job->run->cancelled = cancelled;
+    WH_TRY(wh_store_warn_of_log(job->run, path));
     size_t entities = job->dataset->entity_count;
     *document = wh_document_new("import", job->dataset);
     wh_json_set(

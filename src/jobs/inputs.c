@@ -7,6 +7,7 @@
 #include "jobs/division.h"
 #include "model/cursor.h"
 #include "model/labels.h"
+#include "model/strays.h"
 #include "store/load.h"
 #include "store/store.h"
 
@@ -130,7 +131,42 @@ static wh_status apply_label_file(wh_run *run, const char *path, wh_dataset *dat
                          path, matched, dataset->entity_count);
 }
 
-static wh_status select_from(wh_run *run, const wh_args *args, wh_dataset *dataset) {
+/* An end that the user left open stops short of the strays, unless the other end lies among them.
+ */
+static wh_span without_strays(wh_span asked, wh_span bulk, wh_span whole) {
+    return (wh_span){
+        asked.from == WH_ALL_TIME.from && asked.to > bulk.from && whole.from < bulk.from
+            ? bulk.from
+            : WH_ALL_TIME.from,
+        asked.to == WH_ALL_TIME.to && asked.from < bulk.to && whole.to > bulk.to ? bulk.to
+                                                                                 : WH_ALL_TIME.to};
+}
+
+/* Sets the selection's window, counting relative times from the bulk of the samples. */
+static wh_status choose_window(wh_run *run, const wh_args *args, const wh_dataset *dataset,
+                               wh_strays strays, wh_selection *selection) {
+    wh_dataset bulk = {.span = dataset->span, .zone = dataset->zone};
+    wh_span *asked = &selection->window;
+    const char *from = wh_args_text(args, "from"), *to = wh_args_text(args, "to");
+    if (!from || !to || *from == '-' || *to == '-')
+        WH_TRY(wh_strays_find(run, dataset, &bulk.span));
+    WH_TRY(wh_inputs_time(run, args, &bulk, "from", &asked->from));
+    WH_TRY(wh_inputs_time(run, args, &bulk, "to", &asked->to));
+    if (asked->from >= asked->to)
+        return WH_MISUSE(run, "--from must come before --to.");
+    selection->bulk = strays == WH_LEAVE_STRAYS_OUT
+                          ? without_strays(*asked, bulk.span, dataset->span)
+                          : WH_ALL_TIME;
+    if (strays == WH_STORE_STRAYS)
+        return WH_OK;
+    return strays == WH_KEEP_STRAYS
+               ? wh_strays_warn(run, dataset, bulk.span, *asked, "It is kept.")
+               : wh_strays_warn(run, dataset, selection->bulk, WH_ALL_TIME,
+                                "It is left out, unless --from or --to asks for it.");
+}
+
+static wh_status select_from(wh_run *run, const wh_args *args, wh_strays strays,
+                             wh_dataset *dataset) {
     WH_SCRATCH(scratch);
     wh_selection selection = {.entities = wh_args_all(&scratch, args, "entity"),
                               .excluded = wh_args_all(&scratch, args, "exclude"),
@@ -141,10 +177,7 @@ static wh_status select_from(wh_run *run, const wh_args *args, wh_dataset *datas
                               .alone = wh_args_has(args, "alone")};
     wh_strings roles = wh_args_all(&scratch, args, "role");
     WH_TRY(wh_pool_status(&scratch));
-    WH_TRY(wh_inputs_time(run, args, dataset, "from", &selection.window.from));
-    WH_TRY(wh_inputs_time(run, args, dataset, "to", &selection.window.to));
-    if (selection.window.from >= selection.window.to)
-        return WH_MISUSE(run, "--from must come before --to.");
+    WH_TRY(choose_window(run, args, dataset, strays, &selection));
     for (size_t i = 0; i < roles.count; i++)
         WH_TRY(wh_dataset_assign_role(run, dataset, roles.items[i]));
     if (wh_args_has(args, "name-pattern"))
@@ -160,11 +193,11 @@ static wh_status load_zone(wh_run *run, const wh_args *args, wh_dataset *dataset
                                        : WH_OK;
 }
 
-wh_status wh_inputs_finish(wh_run *run, const wh_args *args, wh_builder *builder,
+wh_status wh_inputs_finish(wh_run *run, const wh_args *args, wh_builder *builder, wh_strays strays,
                            wh_dataset *dataset) {
     WH_TRY(load_zone(run, args, dataset));
     WH_TRY(wh_builder_finish(run, builder, dataset));
-    WH_TRY(select_from(run, args, dataset));
+    WH_TRY(select_from(run, args, strays, dataset));
     WH_TRY(wh_division_deal(run, dataset));
     dataset->resample = wh_args_has(args, "step");
     dataset->step = wh_args_duration(args, "step", dataset->step);
@@ -172,7 +205,7 @@ wh_status wh_inputs_finish(wh_run *run, const wh_args *args, wh_builder *builder
 }
 
 wh_status wh_inputs_open(wh_run *run, const wh_args *args, wh_strings paths, const char *target,
-                         wh_dataset *dataset) {
+                         wh_strays strays, wh_dataset *dataset) {
     if (paths.count == 0)
         return WH_MISUSE(run,
                          "no input was given. Name a file, a folder, an archive, a store or -.");
@@ -202,10 +235,19 @@ wh_status wh_inputs_open(wh_run *run, const wh_args *args, wh_strings paths, con
     for (size_t i = 0; i < paths.count; i++)
         WH_TRY(wh_is_store(sorted[i]) ? wh_store_load(run, sorted[i], dataset, &builder)
                                       : wh_walk(run, &builder.pool, sorted[i], &files));
-    if (target || (run->memory_limit && wh_team_size(run) == 1))
+    if (wh_team_size(run) == 1)
         WH_TRY(wh_batches_read(run, &files, &options, target, dataset, &builder));
     else
         WH_TRY(wh_division_read(run, &files, &options, &builder));
     WH_TRY(wh_inventory_date(run, options.start, &builder));
-    return wh_inputs_finish(run, args, &builder, dataset);
+    return wh_inputs_finish(run, args, &builder, strays, dataset);
+}
+
+wh_status wh_inputs_survey_store(wh_run *run, const char *path, const char *fate, wh_span *bulk) {
+    WH_AUTO(wh_dataset_free) wh_dataset dataset = {0};
+    WH_AUTO(wh_builder_free) wh_builder builder = {0};
+    WH_TRY(wh_store_load(run, path, &dataset, &builder));
+    WH_TRY(wh_builder_finish(run, &builder, &dataset));
+    WH_TRY(wh_strays_find(run, &dataset, bulk));
+    return wh_strays_warn(run, &dataset, *bulk, WH_ALL_TIME, fate);
 }

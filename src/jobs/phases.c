@@ -72,6 +72,7 @@ const wh_command wh_phases_command = {
     .input = WH_READS_ONE_KIND,
     .options = {options},
     .check = check,
+    .keeps_much = true,
     .build = build,
     .show = wh_phases_show,
     .csv = wh_phases_csv,

@@ -148,6 +148,7 @@ const wh_command wh_report_command = {
     .options = {options, wh_host_options, wh_planning_options, wh_sizing_options,
                 wh_question_options, wh_peer_options, wh_naming_options},
     .check = check,
+    .keeps_much = true,
     .build = build,
     .show = show,
     .csv = wh_show_summary,

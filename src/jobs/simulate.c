@@ -126,6 +126,11 @@ static wh_status build(const wh_job *job, json_t **document) {
         path[--length] = '\0';
     char *truth_path = wh_pool_format(&dataset.pool, "%s.truth.csv", path);
     WH_TRY(wh_pool_status(&dataset.pool));
+    if (access(truth_path, F_OK) == 0)
+        return WH_MISUSE(job->run,
+                         "%s: is there already, and simulate overwrites nothing. Move it, or give "
+                         "--out a new name.",
+                         truth_path);
     WH_TRY(write_data(job->run, &dataset, path));
     WH_TRY(write_truth(job->run, truth_path, truth, dataset.entity_count));
     wh_text_make_printable(path);

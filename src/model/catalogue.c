@@ -194,6 +194,20 @@ bool wh_metric_is_active_memory(const wh_metric *metric) {
             fits(&list, "vsphere|vmware|vcenter|esxi usage"));
 }
 
+/* Each is beyond a whole cluster, and below what a wrapped counter gives in the usual units. */
+double wh_metric_impossible(const wh_metric *metric) {
+    static const double limits[] = {[WH_RATIO] = 1e5,
+                                    [WH_BYTES] = 0x1p51,
+                                    [WH_BYTES_PER_SECOND] = 1e14,
+                                    [WH_HERTZ] = 2e15,
+                                    [WH_CORES] = 1e6};
+    wh_dimension dimension = metric->measure.dimension;
+    bool limited = (wh_role_is_resource(metric->role) || wh_role_is_capacity(metric->role)) &&
+                   dimension != WH_UNKNOWN_DIMENSION && dimension < WH_COUNT(limits) &&
+                   (dimension != WH_BYTES || wh_role_is_memory(metric->role));
+    return limited ? limits[dimension] / metric->measure.factor : INFINITY;
+}
+
 int wh_metric_prominence(const wh_metric *metric) {
     word_list list = words_of(metric->name);
     bool plain = metric->rollup == WH_NO_ROLLUP || metric->rollup == WH_ROLLUP_AVERAGE;

@@ -67,6 +67,8 @@ wh_rollup wh_catalogue_rollup(const char *name);
 bool wh_metric_adds_up(const wh_metric *metric);
 /* It counts only the pages that were touched lately, which is far less than a guest needs. */
 bool wh_metric_is_active_memory(const wh_metric *metric);
+/* The size of a value, as read, that no machine could reach; infinite if there is none. */
+double wh_metric_impossible(const wh_metric *metric);
 /* From 0 to 9: how likely it is to be the main one of its role, not a part or an extreme. */
 int wh_metric_prominence(const wh_metric *metric);
 wh_phrase wh_metric_format(const wh_metric *metric, double value);

@@ -44,6 +44,32 @@ wh_status wh_cursor_read_raw(wh_cursor *cursor, const wh_series *series, wh_span
     return WH_OK;
 }
 
+static void drop_impossible(wh_cursor *cursor, size_t metric) {
+    wh_samples *samples = &cursor->samples;
+    double limit = wh_metric_impossible(&cursor->dataset->metrics[metric]), largest = 0;
+    if (isinf(limit))
+        return;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < samples->count; i++)
+        largest = WH_MAX(fabs(samples->values[i]), largest);
+    if (largest < limit)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        bool possible = fabs(samples->values[i]) < limit;
+        if (!possible && !cursor->impossible.entity) {
+            cursor->impossible.entity = cursor->entity;
+            cursor->impossible.metric = metric;
+            cursor->impossible.time = samples->times[i];
+            cursor->impossible.value = samples->values[i];
+        }
+        samples->times[kept] = samples->times[i];
+        samples->values[kept] = samples->values[i];
+        kept += possible;
+    }
+    samples->count = kept;
+}
+
 wh_status wh_cursor_read(wh_cursor *cursor, const wh_series *series) {
     const wh_dataset *dataset = cursor->dataset;
     const wh_metric *metric = &dataset->metrics[series->metric];
@@ -51,6 +77,8 @@ wh_status wh_cursor_read(wh_cursor *cursor, const wh_series *series) {
     if (metric->type != WH_GAUGE)
         span = (wh_span){span.from - RATE_MARGIN, span.to + RATE_MARGIN};
     WH_TRY(wh_cursor_read_raw(cursor, series, span));
+    if (metric->type == WH_GAUGE)
+        drop_impossible(cursor, series->metric);
     cursor->conflicts = dataset->highest
                             ? wh_samples_highest_of_instants(&cursor->samples)
                             : wh_samples_average_instants(&cursor->samples, metric->narrow);
@@ -63,6 +91,8 @@ wh_status wh_cursor_read(wh_cursor *cursor, const wh_series *series) {
     if (metric->type == WH_DELTA)
         wh_samples_delta_to_rate(&cursor->samples, dataset->step);
     wh_samples_clip(&cursor->samples, dataset->span);
+    if (metric->type != WH_GAUGE)
+        drop_impossible(cursor, series->metric);
     if (dataset->resample)
         wh_samples_resample(&cursor->samples, dataset->step, metric->narrow);
     return WH_OK;
@@ -136,8 +166,17 @@ static wh_status visit(wh_run *run, size_t index, void *user) {
     wh_cursor *cursor = &loop->cursors[run->worker];
     cursor->run = run;
     cursor->entity = &cursor->dataset->entities[loop->first + index];
-    return wh_entity_is_held(cursor->entity) ? loop->task(cursor, loop->first + index, loop->user)
-                                             : WH_OK;
+    if (!wh_entity_is_held(cursor->entity))
+        return WH_OK;
+    cursor->impossible.entity = NULL;
+    WH_TRY(loop->task(cursor, loop->first + index, loop->user));
+    if (!cursor->impossible.entity)
+        return WH_OK;
+    const wh_metric *metric = &cursor->dataset->metrics[cursor->impossible.metric];
+    return wh_warn(
+        run, "\"%s\" of %s is %.10g%s%s at %s, which is impossible. Such values are read as gaps.",
+        metric->name, cursor->impossible.entity->title, cursor->impossible.value,
+        *metric->unit ? " " : "", metric->unit, wh_time_format(cursor->impossible.time).text);
 }
 
 static wh_status warn_of_conflicts(wh_run *run, const wh_cursor *cursors) {

@@ -14,6 +14,13 @@ typedef struct {
 
     const wh_series *conflicted; /* The first series with conflicts, and its entity. */
     const wh_entity *entity, *conflicted_entity;
+    /* The first value that no machine could have, which was read as a gap. */
+    struct {
+        const wh_entity *entity;
+        size_t metric;
+        wh_time time;
+        double value;
+    } impossible;
     wh_samples spare;
     const wh_source *cached_source;
     void *cache;
@@ -21,8 +28,8 @@ typedef struct {
 
 /* As kept: by time and value, without exact repeats, and with counters still counting. */
 wh_status wh_cursor_read_raw(wh_cursor *cursor, const wh_series *series, wh_span span);
-/* Ready for use: one value per instant, rates for counters, within the dataset's span and, if the
- * user chose a step, as means over it. */
+/* Ready for use: one value per instant, rates for counters, no impossible value, within the
+ * dataset's span and, if the user chose a step, as means over it. */
 wh_status wh_cursor_read(wh_cursor *cursor, const wh_series *series);
 /* The same for a whole metric: its instances are added up or averaged, unless one is the whole. */
 wh_status wh_cursor_read_metric(wh_cursor *cursor, const wh_entity *entity, size_t metric);
@@ -31,7 +38,7 @@ void wh_cursor_free(wh_cursor *cursor);
 typedef wh_status (*wh_entity_task)(wh_cursor *cursor, size_t entity, void *user);
 
 /* Runs the task in parallel on those of entities first..end that this rank holds, and warns if
- * instants had several values. */
+ * instants had several values, or a value was impossible. */
 wh_status wh_dataset_each_of(wh_run *run, const wh_dataset *dataset, const char *stage,
                              size_t first, size_t end, wh_entity_task task, void *user);
 wh_status wh_dataset_each(wh_run *run, const wh_dataset *dataset, const char *stage,

@@ -1,18 +1,24 @@
 #include "model/memory.h"
 
-/* As measured on the whole report, which takes the most. */
-enum { FIXED_BYTES = 96 << 20, ENTITY_BYTES = 16 << 10, SERIES_BYTES = 512 };
-/* A team runs single analyses, whose results are smaller. */
-enum { ENTITY_BYTES_IN_A_TEAM = 3 << 10 };
+/* As measured. Work on pairs of entities grows with them until it is sampled. */
+enum { FIXED_BYTES = 24 << 20, SERIES_BYTES = 512, ENTITY_BYTES = 2 << 10 };
+enum { LARGE_ENTITY_BYTES = 16 << 10, PAIRS_BYTES = 64 << 10, MOST_PAIRS_BYTES = 72 << 20 };
 #define UNSHRINKABLE_SHARE 0.6
 
-wh_status wh_memory_check(wh_run *run, const wh_dataset *dataset) {
-    size_t bytes = FIXED_BYTES;
-    for (size_t e = 0; e < dataset->entity_count; e++)
-        bytes += (run->team ? ENTITY_BYTES_IN_A_TEAM : ENTITY_BYTES) +
-                 SERIES_BYTES * dataset->entities[e].series_count;
-    double needed = (double)bytes / UNSHRINKABLE_SHARE;
-    if (!run->memory_limit || needed <= (double)run->memory_limit)
+wh_status wh_memory_check(wh_run *run, const wh_dataset *dataset, bool large_results) {
+    size_t count = dataset->entity_count, series = 0;
+    for (size_t e = 0; e < count; e++)
+        series += dataset->entities[e].series_count;
+    size_t bytes =
+        FIXED_BYTES + SERIES_BYTES * series +
+        (large_results ? LARGE_ENTITY_BYTES * count + WH_MIN(PAIRS_BYTES * count, MOST_PAIRS_BYTES)
+                       : ENTITY_BYTES * count);
+    /* The samples and a grid of them take their shares of the limit, unless they are fewer. */
+    double samples = (double)series * (double)(dataset->span.to - dataset->span.from) /
+                     (double)WH_MAX(dataset->step, 1);
+    double needed = fmin((double)bytes / UNSHRINKABLE_SHARE,
+                         (double)bytes + samples * (sizeof(double) + sizeof(float)));
+    if (needed <= (double)wh_run_memory_limit(run))
         return WH_OK;
     return WH_FAIL(run,
                    "--memory-limit is too low: this input needs %.0fMiB. Raise it, or take fewer "

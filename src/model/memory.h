@@ -9,5 +9,5 @@ static inline size_t wh_memory_cells(const wh_run *run) {
     return wh_run_memory_limit(run) / 4 / sizeof(float);
 }
 
-/* Given a limit, refuses a dataset whose names and results would pass it. */
-wh_status wh_memory_check(wh_run *run, const wh_dataset *dataset);
+/* Refuses a dataset whose names and results would pass the limit. */
+wh_status wh_memory_check(wh_run *run, const wh_dataset *dataset, bool large_results);

@@ -124,7 +124,9 @@ static bool narrow(wh_dataset *dataset, const wh_selection *selection, bool with
     for (size_t m = 0; m < dataset->metric_count; m++)
         wanted_metric[m] = !selection->metrics.count ||
                            wh_any_glob_matches(selection->metrics, dataset->metrics[m].name);
-    wh_span span = {WH_TIME_MAX, WH_TIME_MIN};
+    wh_span span = {WH_TIME_MAX, WH_TIME_MIN},
+            window = {WH_MAX(selection->window.from, selection->bulk.from),
+                      WH_MIN(selection->window.to, selection->bulk.to)};
     bool any_wanted = false;
     for (size_t i = 0; i < dataset->entity_count; i++) {
         wh_entity *entity = &dataset->entities[i];
@@ -137,7 +139,7 @@ static bool narrow(wh_dataset *dataset, const wh_selection *selection, bool with
         for (size_t s = 0; s < count; s++) {
             any_wanted |= wanted_metric[entity->series[s].metric] != 0;
             if (wanted_metric[entity->series[s].metric] &&
-                reaches(&entity->series[s], selection->window, &span))
+                reaches(&entity->series[s], window, &span))
                 entity->series[kept++] = entity->series[s];
         }
         entity->series_count = kept;

@@ -13,7 +13,8 @@ typedef struct {
     wh_strings labels;                      /* KEY=GLOB */
     const char *kind;
     wh_span window;
-    bool alone; /* What is selected is the whole fleet. */
+    wh_span bulk; /* Where it is narrower than the window, what lies outside is left out too. */
+    bool alone;   /* What is selected is the whole fleet. */
 } wh_selection;
 
 /* A glob, or the very text: names may hold brackets. */

@@ -14,6 +14,7 @@ wh_answer *wh_answer_new(unsigned status, const char *type, const wh_buffer *bod
     if (!answer)
         return NULL;
     atomic_init(&answer->holders, 1);
+    answer->senders = 0;
     answer->status = status;
     answer->type = type;
     answer->length = body->length;

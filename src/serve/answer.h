@@ -11,6 +11,8 @@ enum { WH_TAG_SIZE = 20 };
 
 typedef struct {
     atomic_size_t holders;
+    size_t
+        senders; /* Connections that are sending it, if it is large. The server's lock guards it. */
     unsigned status;
     const char *type;
     char tag[WH_TAG_SIZE]; /* The ETag, in its quotes. */

@@ -13,6 +13,9 @@
 /* The library's own limits are wider than ours, so that a refusal can give its cause. */
 enum { SPARE_CONNECTIONS = 64, CONNECTION_MEMORY = 4 * WH_LARGEST_HEADERS, IDLE_SECONDS = 30 };
 
+/* An answer stays in memory until its client has read it, which one may never do. */
+enum { LARGE_ANSWER = 256 << 10, MOST_SENDING = 128 << 20 };
+
 /* The connection owns the query, because the library does not report the end of every request. */
 typedef struct {
     bool is_surplus, has_headers;
@@ -59,20 +62,52 @@ static enum MHD_Result send_response(const wh_call *call, struct MHD_Response *r
     return result;
 }
 
-static void release_answer(void *held) {
-    wh_answer *answer = held;
-    wh_answer_release(&answer);
+typedef struct {
+    wh_server *server;
+    wh_answer *answer;
+} delivery;
+
+/* Counts a sender of the answer in, or out. False if there is no room for it. */
+static bool count_sender(wh_server *server, wh_answer *answer, bool starts) {
+    if (answer->length < LARGE_ANSWER)
+        return true;
+    pthread_mutex_lock(&server->sending_lock);
+    bool fits = !starts || answer->senders || server->sending + answer->length <= MOST_SENDING;
+    if (starts && fits && answer->senders++ == 0)
+        server->sending += answer->length;
+    if (!starts && --answer->senders == 0)
+        server->sending -= answer->length;
+    pthread_mutex_unlock(&server->sending_lock);
+    return fits;
+}
+
+static void end_delivery(void *held) {
+    delivery *ended = held;
+    count_sender(ended->server, ended->answer, false);
+    wh_answer_release(&ended->answer);
+    free(ended);
 }
 
 /* Takes over the answer. Without one, the connection is closed. */
 static enum MHD_Result send_answer(const wh_call *call, wh_answer *answer) {
-    if (!answer)
+    delivery *begun = answer ? malloc(sizeof *begun) : NULL;
+    if (begun && !count_sender(call->server, answer, true)) {
+        wh_answer_release(&answer);
+        answer =
+            wh_answer_error(MHD_HTTP_SERVICE_UNAVAILABLE,
+                            "other clients have yet to read large answers. Try again shortly.");
+    }
+    if (!begun || !answer) {
+        free(begun);
+        wh_answer_release(&answer);
         return MHD_NO;
+    }
+    *begun = (delivery){call->server, answer};
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        answer->length, answer->body, release_answer, answer);
+        answer->length, answer->body, end_delivery, begun);
     if (response)
         return send_response(call, response, answer->status, answer->type, answer->tag);
-    wh_answer_release(&answer);
+    end_delivery(begun);
     return MHD_NO;
 }
 

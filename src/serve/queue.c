@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum { LOOK_AT_SOCKET_NS = 100000000, SECOND_NS = 1000000000 };
+#define QUICK (2 * WH_SECOND)
 
 typedef struct wh_computation {
     wh_request request;
@@ -17,6 +18,8 @@ typedef struct wh_computation {
     size_t waiters;
     wh_time started; /* 0 while it waits for a worker. */
     bool finished, for_scraper, is_overdue;
+    bool is_long,
+        gives_way; /* It has run for too long to be quick; it is stopped, to start again. */
     wh_answer *answer;
 } computation;
 
@@ -41,6 +44,7 @@ static void finish(wh_queue *queue, computation *work) {
 
 static void cancel(wh_queue *queue, computation *work) {
     atomic_store(&work->progress.cancelled, true);
+    work->gives_way = false;
     if (!work->started)
         finish(queue, work);
 }
@@ -54,6 +58,14 @@ static void compute(wh_queue *queue, computation *work) {
     wh_answer *answer = wh_compute(&work->request, &work->progress, &lasts);
     malloc_trim(0); /* Or each thread's arena stays as large as its largest analysis. */
     pthread_mutex_lock(&queue->lock);
+    pthread_cond_broadcast(&queue->has_work);
+    if (work->gives_way && !lasts && !work->is_overdue) {
+        wh_answer_release(&answer);
+        atomic_store(&work->progress.cancelled, false);
+        work->started = 0;
+        work->gives_way = false;
+        return;
+    }
     if (work->is_overdue) {
         wh_answer_release(&answer);
         answer = wh_answer_error(MHD_HTTP_UNPROCESSABLE_CONTENT,
@@ -68,12 +80,26 @@ static void compute(wh_queue *queue, computation *work) {
     finish(queue, work);
 }
 
+/* One that is asked for again after the store has changed waits for the one under way, and all who
+ * ask meanwhile share it. */
+static bool may_start(const wh_queue *queue, const computation *work) {
+    size_t running = 0;
+    for (size_t i = 0; i < queue->count; i++) {
+        const computation *other = queue->computations[i];
+        if (other->started && !atomic_load(&other->progress.cancelled) &&
+            strcmp(other->request.key, work->request.key) == 0)
+            return false;
+        running += other->started != 0;
+    }
+    return !work->started && (!work->is_long || running < WH_LONG_ANALYSES);
+}
+
 static void *run_worker(void *user) {
     wh_queue *queue = user;
     pthread_mutex_lock(&queue->lock);
     while (!queue->stopping) {
         size_t next = 0;
-        while (next < queue->count && queue->computations[next]->started)
+        while (next < queue->count && !may_start(queue, queue->computations[next]))
             next++;
         if (next < queue->count)
             compute(queue, queue->computations[next]);
@@ -98,7 +124,8 @@ static computation *join_or_add(wh_queue *queue, wh_request *request, uint64_t r
     for (size_t i = 0; i < queue->count; i++) {
         computation *work = queue->computations[i];
         if ((!work->started || work->revision >= revision) &&
-            !atomic_load(&work->progress.cancelled) && strcmp(work->request.key, request->key) == 0)
+            (work->gives_way || !atomic_load(&work->progress.cancelled)) &&
+            strcmp(work->request.key, request->key) == 0)
             return work;
     }
     computation *work =
@@ -158,7 +185,7 @@ static wh_answer *ask(wh_queue *queue, wh_request *request, wh_asker asker) {
     return work ? wait_for(queue, work, asker.socket)
                 : wh_answer_error(MHD_HTTP_SERVICE_UNAVAILABLE,
                                   "%d analyses are running and %d are waiting. Try again shortly.",
-                                  WH_WORKERS, WH_MOST_WAITING);
+                                  WH_LONG_ANALYSES, WH_MOST_WAITING);
 }
 
 wh_answer *wh_queue_ask(wh_queue *queue, wh_request *request, wh_asker asker) {
@@ -184,12 +211,23 @@ json_t *wh_queue_describe(wh_queue *queue) {
 }
 
 void wh_queue_cancel_overdue(wh_queue *queue, int64_t longest) {
+    computation *latest = NULL;
+    size_t long_ones = 0;
     pthread_mutex_lock(&queue->lock);
     for (size_t i = 0; i < queue->count; i++) {
         computation *work = queue->computations[i];
+        if (work->started && !atomic_load(&work->progress.cancelled)) {
+            work->is_long |= wh_now() - work->started > QUICK;
+            long_ones += work->is_long;
+            latest = !latest || work->started >= latest->started ? work : latest;
+        }
         work->is_overdue |= work->started && wh_now() - work->started > longest;
         if (work->is_overdue)
             atomic_store(&work->progress.cancelled, true);
+    }
+    if (latest && long_ones > WH_LONG_ANALYSES) {
+        latest->gives_way = true;
+        atomic_store(&latest->progress.cancelled, true);
     }
     pthread_mutex_unlock(&queue->lock);
 }

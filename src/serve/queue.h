@@ -6,14 +6,15 @@
 
 #include <pthread.h>
 
-enum { WH_WORKERS = 2, WH_MOST_WAITING = 32 };
+/* One more worker than may run long analyses, so that a quick one need not wait for them. */
+enum { WH_LONG_ANALYSES = 2, WH_WORKERS = 3, WH_MOST_WAITING = 32 };
 
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_answer;
     pthread_t workers[WH_WORKERS];
     size_t worker_count;
-    struct wh_computation *computations[WH_WORKERS + WH_MOST_WAITING]; /* The oldest first. */
+    struct wh_computation *computations[WH_LONG_ANALYSES + WH_MOST_WAITING]; /* The oldest first. */
     size_t count;
     wh_cache cache;
     uint64_t revision; /* The store's latest that anyone has seen. */
@@ -32,7 +33,8 @@ wh_status wh_queue_start(wh_run *run, wh_queue *queue);
 wh_answer *wh_queue_ask(wh_queue *queue, wh_request *request, wh_asker asker);
 /* What is running or waiting, with its progress. */
 json_t *wh_queue_describe(wh_queue *queue);
-/* Cancels what has run for more than `longest` milliseconds. */
+/* Cancels what has run for more than `longest` milliseconds, and has an analysis that turns out to
+ * be one long one too many wait its turn. */
 void wh_queue_cancel_overdue(wh_queue *queue, int64_t longest);
 /* Cancels everything. Askers are then turned away. */
 void wh_queue_stop(wh_queue *queue);

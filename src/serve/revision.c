@@ -28,7 +28,7 @@ static bool open_store(wh_revisions *revisions, const char *path, uint64_t inode
     if (inode != revisions->store_inode)
         wh_store_close(&revisions->store);
     revisions->store_inode = inode;
-    return revisions->store || wh_store_open(&run, path, WH_STORE_READ, &revisions->store) == WH_OK;
+    return revisions->store || wh_store_open(&run, path, WH_STORE_PEEK, &revisions->store) == WH_OK;
 }
 
 static uint64_t stamp_of_store(wh_revisions *revisions) {

@@ -152,7 +152,8 @@ static wh_status stream(const wh_job *job) {
     mallopt(M_TOP_PAD, 1 << 20); /* Each of many threads' arenas keeps this much. */
     WH_SCRATCH(secrets);
     wh_server server = {job->args, .revisions = {job->args, PTHREAD_MUTEX_INITIALIZER},
-                        .metrics = {PTHREAD_MUTEX_INITIALIZER}};
+                        .metrics = {PTHREAD_MUTEX_INITIALIZER},
+                        .sending_lock = PTHREAD_MUTEX_INITIALIZER};
     struct MHD_Daemon *daemon = NULL;
     wh_status status = wh_queue_start(job->run, &server.queue);
     if (status == WH_OK)

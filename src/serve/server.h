@@ -21,6 +21,8 @@ typedef struct {
     wh_queue queue;
     wh_last_metrics metrics;
     atomic_size_t connections;
+    pthread_mutex_t sending_lock;
+    size_t sending; /* The bytes of the large answers that are on their way. */
 } wh_server;
 
 /* One request, on its way to an answer. */

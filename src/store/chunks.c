@@ -58,6 +58,20 @@ static wh_status fetch_row(wh_chunk_reader *reader, const wh_query *row, int col
     return WH_PUSH(&reader->chunks, chunk);
 }
 
+/* How many chunks reach into the span, by an index that has been held against the series' sum. */
+static wh_status count_chunks(wh_run *run, wh_store *store, int64_t series, wh_span span,
+                              size_t *count) {
+    WH_LOCAL_QUERY(query);
+    WH_TRY(
+        wh_store_query(run, store, &query,
+                       "SELECT ifnull(sum(row_sum(first, last)), 0) = (SELECT chunk_sum FROM series"
+                       " WHERE id = ?1), ifnull(sum(last >= ?2 AND first < ?3), 0) FROM chunk"
+                       " WHERE series = ?1",
+                       "iii", series, span.from, span.to));
+    *count = wh_query_integer(&query, 0) ? (size_t)wh_query_integer(&query, 1) : SIZE_MAX;
+    return WH_OK;
+}
+
 static wh_status fetch(wh_run *run, wh_store *store, wh_chunk_reader *reader, int64_t series,
                        wh_span span) {
     WH_LOCAL_QUERY(query);
@@ -69,7 +83,12 @@ static wh_status fetch(wh_run *run, wh_store *store, wh_chunk_reader *reader, in
         WH_TRY(fetch_row(reader, &query, 0));
         WH_TRY(wh_query_next(&query));
     }
-    return WH_OK;
+    size_t expected = reader->chunks.count;
+    if (store->format > 1)
+        WH_TRY(count_chunks(run, store, series, span, &expected));
+    return expected == reader->chunks.count
+               ? WH_OK
+               : wh_store_damaged(run, store, "a series' list of chunks fails its checksum");
 }
 
 static wh_slice bytes_of(const wh_chunk_reader *reader, fetched_blob blob) {
@@ -167,24 +186,34 @@ wh_status wh_chunk_write(wh_run *run, wh_store *store, int64_t series,
         WH_TRY(wh_store_query(run, store, &query,
                               "INSERT INTO clock VALUES (NULL, ?, ?, ?) RETURNING id", "iib",
                               (int64_t)WH_CODEC_TIMES, checksum, chunk->times));
+    WH_TRY(wh_store_query(run, store, &query,
+                          "INSERT INTO chunk VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6,"
+                          " ?7 + row_sum(?1, ?2, ?3, ?4, ?6, ?8), ?9)",
+                          "iiiiiiiib", series, chunk->span.from, chunk->span.to - 1,
+                          (int64_t)chunk->count, wh_query_integer(&query, 0), (int64_t)chunk->codec,
+                          (int64_t)wh_checksum(chunk->values), checksum, chunk->values));
     return wh_store_query(run, store, &query,
-                          "INSERT INTO chunk VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiib",
-                          series, chunk->span.from, chunk->span.to - 1, (int64_t)chunk->count,
-                          wh_query_integer(&query, 0), (int64_t)chunk->codec,
-                          (int64_t)wh_checksum(chunk->values), chunk->values);
+                          "UPDATE series SET chunk_sum = chunk_sum + row_sum(?, ?) WHERE id = ?",
+                          "iii", chunk->span.from, chunk->span.to - 1, series);
 }
 
 wh_status wh_chunks_delete(wh_run *run, wh_store *store, int64_t series, wh_span span) {
     WH_LOCAL_QUERY(query);
     WH_LOCAL_LIST(int64_t, clocks);
+    int64_t sum = 0;
     WH_TRY(wh_store_query(run, store, &query,
                           "DELETE FROM chunk WHERE series = ? AND last >= ? AND first < ?"
-                          " RETURNING clock",
+                          " RETURNING clock, row_sum(first, last)",
                           "iii", series, span.from, span.to));
     while (query.has_row) {
         WH_TRY(WH_PUSH(&clocks, wh_query_integer(&query, 0)));
+        sum += wh_query_integer(&query, 1);
         WH_TRY(wh_query_next(&query));
     }
+    if (clocks.count)
+        WH_TRY(wh_store_query(run, store, &query,
+                              "UPDATE series SET chunk_sum = chunk_sum - ? WHERE id = ?", "ii", sum,
+                              series));
     for (size_t i = 0; i < clocks.count; i++)
         WH_TRY(wh_store_query(run, store, &query,
                               "DELETE FROM clock WHERE id = ?1"

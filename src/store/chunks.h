@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/codec.h"
-#include "store/store.h"
+#include "store/schema.h"
 
 typedef struct wh_chunk_reader wh_chunk_reader;
 
@@ -19,8 +19,9 @@ wh_status wh_chunks_read(wh_run *run, wh_store *store, wh_chunk_reader **reader,
                          wh_span span, wh_samples *out);
 
 #define WH_CHUNK_COLUMNS_FROM                                                                      \
-    "first, last, count, chunk.codec, chunk.checksum, chunk.data, clock.codec, clock.checksum,"    \
-    " clock.data FROM chunk LEFT JOIN clock ON clock.id = chunk.clock"
+    "first, last, count, chunk.codec, chunk.checksum - " WH_CHUNK_ROW_SUM ", chunk.data,"          \
+    " clock.codec, clock.checksum, clock.data FROM chunk LEFT JOIN clock ON clock.id = "           \
+    "chunk.clock"
 /* The same for a row that has those from `column` on. `packed` lasts until the next read. */
 wh_status wh_chunk_read_row(wh_chunk_reader **reader, const wh_query *row, int column,
                             wh_samples *out, wh_packed_chunk *packed);

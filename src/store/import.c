@@ -42,8 +42,9 @@ typedef struct {
 static wh_status store_metric(wh_run *run, wh_store *store, const wh_metric *metric,
                               stored_metric *stored) {
     WH_LOCAL_QUERY(query);
-    WH_TRY(wh_store_query(run, store, &query, "INSERT OR IGNORE INTO metric VALUES (NULL, ?, ?, ?)",
-                          "tti", metric->name, metric->raw_unit, (int64_t)metric->type));
+    WH_TRY(wh_store_query(run, store, &query,
+                          "INSERT OR IGNORE INTO metric VALUES (NULL, ?, ?, ?, 0)", "tti",
+                          metric->name, metric->raw_unit, (int64_t)metric->type));
     WH_TRY(wh_store_query(run, store, &query, "SELECT id, unit, type FROM metric WHERE name = ?",
                           "t", metric->name));
     stored->id = wh_query_integer(&query, 0);
@@ -153,11 +154,12 @@ static wh_status pack_entity(wh_cursor *cursor, size_t entity, void *user) {
 static wh_status write_series(wh_run *run, const importer *state, int64_t entity,
                               const rewrite *change, const wh_packed_chunk *chunks) {
     WH_LOCAL_QUERY(query);
-    WH_TRY(wh_store_query(run, state->store, &query,
-                          "INSERT INTO series VALUES (NULL, ?1, ?2, ?3, ?4, ?5) ON CONFLICT DO"
-                          " UPDATE SET first = min(first, ?4), last = max(last, ?5) RETURNING id",
-                          "iitii", entity, state->metrics[change->series->metric].id,
-                          change->series->instance, change->span.from, change->span.to - 1));
+    WH_TRY(
+        wh_store_query(run, state->store, &query,
+                       "INSERT INTO series VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, 0) ON CONFLICT DO"
+                       " UPDATE SET first = min(first, ?4), last = max(last, ?5) RETURNING id",
+                       "iitii", entity, state->metrics[change->series->metric].id,
+                       change->series->instance, change->span.from, change->span.to - 1));
     int64_t series = wh_query_integer(&query, 0);
     wh_query_end(&query);
     WH_TRY(wh_chunks_delete(run, state->store, series, change->span));
@@ -170,7 +172,7 @@ static wh_status write_entity(wh_run *run, const importer *state, const wh_entit
                               const packed_entity *packed) {
     WH_LOCAL_QUERY(query);
     WH_TRY(wh_store_query(run, state->store, &query,
-                          "INSERT INTO entity VALUES (NULL, ?1, ?2, ?3) ON CONFLICT DO UPDATE"
+                          "INSERT INTO entity VALUES (NULL, ?1, ?2, ?3, 0, 0) ON CONFLICT DO UPDATE"
                           " SET name = ?2, kind = max(kind, ?3) WHERE name != ?2 OR kind < ?3",
                           "ttt", entity->id, entity->name, entity->kind));
     WH_TRY(wh_store_query(run, state->store, &query, "SELECT id FROM entity WHERE key = ?", "t",
@@ -227,6 +229,7 @@ wh_status wh_store_import(wh_run *run, const char *path, const wh_dataset *datas
                           wh_import_counts *counts) {
     WH_AUTO(wh_store_close) wh_store *store = NULL;
     WH_TRY(wh_store_open(run, path, WH_STORE_WRITE, &store));
+    WH_TRY(wh_schema_check(run, store, WH_STORE_NAMES));
     WH_SCRATCH(scratch);
     importer state = {.store = store,
                       .dataset = dataset,

@@ -27,16 +27,17 @@ static const char *keep(wh_names *texts, const wh_query *query, int column) {
 static wh_status load_series(wh_run *run, const store_source *source, const char *path,
                              wh_names *texts, wh_builder *builder) {
     WH_LOCAL_QUERY(query);
-    WH_TRY(wh_store_query(run, source->store, &query,
-                          "SELECT key, entity.name, kind, metric.name, unit, instance, type,"
-                          " series.id, first, last FROM series"
-                          " JOIN entity ON entity.id = entity JOIN metric ON metric.id = metric",
-                          ""));
+    WH_TRY(wh_store_query(
+        run, source->store, &query,
+        "SELECT key, entity.name, kind, metric.name, unit, instance, type,"
+        " series.id, first, last, entity.id + metric.id FROM series NOT INDEXED"
+        " LEFT JOIN entity ON entity.id = entity LEFT JOIN metric ON metric.id = metric",
+        ""));
     while (query.has_row) {
         int64_t type = wh_query_integer(&query, 6);
         wh_time first = wh_query_integer(&query, 8), last = wh_query_integer(&query, 9);
-        if (type < WH_GAUGE || type > WH_DELTA || first < WH_TIME_MIN - WH_DAY || last < first ||
-            last > WH_TIME_MAX + WH_DAY)
+        if (!wh_query_integer(&query, 10) || type < WH_GAUGE || type > WH_DELTA ||
+            first < WH_TIME_MIN - WH_DAY || last < first || last > WH_TIME_MAX + WH_DAY)
             return wh_store_damaged(run, source->store, "a series fails its checks");
         wh_found_series found = {
             .entity_id = keep(texts, &query, 0),
@@ -59,8 +60,8 @@ static wh_status load_series(wh_run *run, const store_source *source, const char
 static wh_status load_labels(wh_run *run, wh_store *store, wh_names *texts, wh_builder *builder) {
     WH_LOCAL_QUERY(query);
     WH_TRY(wh_store_query(run, store, &query,
-                          "SELECT entity.key, label.key, value, since FROM label"
-                          " JOIN entity ON entity.id = entity",
+                          "SELECT entity.key, label.key, value, since FROM entity NOT INDEXED"
+                          " CROSS JOIN label ON entity.id = entity",
                           ""));
     while (query.has_row) {
         wh_found_label found = {
@@ -80,6 +81,7 @@ wh_status wh_store_load(wh_run *run, const char *path, wh_dataset *dataset, wh_b
     source->source = (wh_source){read_series, wh_chunk_reader_delete, close_source};
     WH_TRY(wh_store_open(run, path, WH_STORE_READ, &source->store));
     WH_TRY(wh_dataset_own(dataset, &source->source));
+    WH_TRY(wh_schema_check(run, source->store, WH_STORE_NAMES));
     WH_LOCAL_NAMES(texts);
     WH_TRY(load_series(run, source, origin.path, &texts, builder));
     WH_TRY(load_labels(run, source->store, &texts, builder));

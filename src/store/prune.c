@@ -6,7 +6,7 @@
 typedef struct {
     wh_run *run;
     wh_store *store;
-    wh_time time;
+    wh_time from, time; /* What lies between goes. */
     wh_chunk_reader *reader;
     wh_coder coder;
     wh_buffer packed;
@@ -86,55 +86,101 @@ static wh_status spare_for_rates(pruner *self, int64_t series, wh_metric_type ty
     return WH_OK;
 }
 
-static wh_status prune_series(pruner *self, int64_t series, wh_metric_type type) {
-    wh_time cut = self->time;
-    if (type != WH_GAUGE)
-        WH_TRY(spare_for_rates(self, series, type, &cut));
+/* Keeps the part of the chunk that has samples on both sides of `cut`, if there is one. */
+static wh_status save_part(pruner *self, wh_pool *pool, int64_t series, wh_time cut, wh_span part,
+                           wh_packed_chunk *out) {
+    *out = (wh_packed_chunk){0};
     self->samples.count = 0;
-    /* Only a chunk with samples on both sides of the cut reaches into this empty span. */
+    /* Only such a chunk reaches into this empty span. */
     WH_TRY(wh_chunks_read(self->run, self->store, &self->reader, series, (wh_span){cut, cut},
                           &self->samples));
-    WH_TRY(wh_chunks_delete(self->run, self->store, series, (wh_span){INT64_MIN, cut}));
-    if (self->samples.count == 0)
-        return WH_OK;
-    WH_SCRATCH(scratch);
-    wh_packed_chunk rest;
-    wh_samples_clip(&self->samples, (wh_span){cut, INT64_MAX});
-    WH_TRY(wh_chunk_pack(&self->coder, &self->packed, &scratch, &self->samples, &rest));
-    return wh_chunk_write(self->run, self->store, series, &rest);
+    wh_samples_clip(&self->samples, part);
+    return self->samples.count
+               ? wh_chunk_pack(&self->coder, &self->packed, pool, &self->samples, out)
+               : WH_OK;
 }
 
-wh_status wh_store_prune(wh_run *run, wh_store *store, wh_time time) {
-    WH_AUTO(free_pruner) pruner self = {run, store, time};
+static wh_status prune_series(pruner *self, int64_t series, wh_metric_type type) {
+    WH_SCRATCH(scratch);
+    wh_span gone = {self->from, self->time};
+    wh_packed_chunk ends[2];
+    if (type != WH_GAUGE && gone.to < INT64_MAX)
+        WH_TRY(spare_for_rates(self, series, type, &gone.to));
+    if (gone.from >= gone.to)
+        return WH_OK;
+    WH_TRY(save_part(self, &scratch, series, gone.from, (wh_span){INT64_MIN, gone.from}, &ends[0]));
+    WH_TRY(save_part(self, &scratch, series, gone.to, (wh_span){gone.to, INT64_MAX}, &ends[1]));
+    WH_TRY(wh_chunks_delete(self->run, self->store, series, gone));
+    for (size_t i = 0; i < WH_COUNT(ends); i++)
+        if (ends[i].count)
+            WH_TRY(wh_chunk_write(self->run, self->store, series, &ends[i]));
+    return WH_OK;
+}
+
+static wh_status prune_entity(pruner *self, int64_t entity) {
     WH_LOCAL_QUERY(query);
-    /* Zeroing the freed pages would take as much room in the log as is being freed. */
-    WH_TRY(wh_store_execute(run, store, "PRAGMA secure_delete = FAST"));
-    WH_TRY(wh_store_query(run, store, &query,
+    WH_TRY(wh_store_query(self->run, self->store, &query,
                           "SELECT series.id, type FROM series JOIN metric ON metric.id = metric"
-                          " WHERE first < ? ORDER BY series.id",
-                          "i", time));
+                          " WHERE entity = ? AND first < ? AND last >= ? ORDER BY series.id",
+                          "iii", entity, self->time, self->from));
     while (query.has_row) {
-        WH_TRY(wh_run_check_cancelled(run));
-        WH_TRY(prune_series(&self, wh_query_integer(&query, 0),
+        WH_TRY(wh_run_check_cancelled(self->run));
+        WH_TRY(prune_series(self, wh_query_integer(&query, 0),
                             (wh_metric_type)wh_query_integer(&query, 1)));
         WH_TRY(wh_query_next(&query));
     }
-    WH_TRY(wh_store_query(run, store, &query,
-                          "DELETE FROM label WHERE since < (SELECT max(since) FROM label AS later"
-                          " WHERE later.entity = label.entity AND later.key = label.key"
-                          " AND later.since <= ?)",
-                          "i", time));
+    /* The value in force at the span's end stays, unless nothing comes after. */
+    return wh_store_query(self->run, self->store, &query,
+                          "DELETE FROM label WHERE entity = ?1 AND since >= ?2 AND since <"
+                          " (SELECT iif(?4, ?3, max(since)) FROM label AS later WHERE"
+                          " later.entity = ?1 AND later.key = label.key AND later.since <= ?3)"
+                          " AND (?2 = ?5 OR since > (SELECT min(since) FROM label AS earlier"
+                          " WHERE earlier.entity = ?1 AND earlier.key = label.key))",
+                          "iiiii", entity, self->from, self->time,
+                          (int64_t)(self->time == INT64_MAX), INT64_MIN);
+}
+
+/* Sets `used` for each glob that names it. */
+static bool is_chosen(wh_strings globs, const wh_query *entity, bool *used) {
+    bool chosen = globs.count == 0;
+    for (size_t i = 0; i < globs.count; i++)
+        if (wh_glob_matches(globs.items[i], wh_query_text(entity, 1)) ||
+            wh_glob_matches(globs.items[i], wh_query_text(entity, 2)))
+            chosen = used[i] = true;
+    return chosen;
+}
+
+wh_status wh_store_prune(wh_run *run, wh_store *store, wh_span span, wh_strings entities) {
+    WH_AUTO(free_pruner) pruner self = {run, store, span.from, span.to};
+    WH_LOCAL_QUERY(query);
+    WH_SCRATCH(scratch);
+    bool *used = WH_NEW(&scratch, bool, entities.count);
+    WH_TRY(wh_pool_status(&scratch));
+    WH_TRY(wh_schema_check(run, store, WH_STORE_NAMES));
+    /* Zeroing the freed pages would take as much room in the log as is being freed. */
+    WH_TRY(wh_store_execute(run, store, "PRAGMA secure_delete = FAST"));
+    WH_TRY(wh_store_query(run, store, &query, "SELECT id, key, name FROM entity ORDER BY id", ""));
+    while (query.has_row) {
+        if (is_chosen(entities, &query, used))
+            WH_TRY(prune_entity(&self, wh_query_integer(&query, 0)));
+        WH_TRY(wh_query_next(&query));
+    }
+    for (size_t i = 0; i < entities.count; i++)
+        if (!used[i])
+            return WH_FAIL(run, "%s: has no entity \"%s\". `whorl inspect` lists them.",
+                           store->path, entities.items[i]);
     return wh_store_tidy(run, store);
 }
 
 wh_status wh_store_tidy(wh_run *run, wh_store *store) {
-    return wh_store_execute(
-        run, store,
-        "DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM chunk WHERE series = series.id);"
-        "UPDATE series SET (first, last) ="
-        " (SELECT min(first), max(last) FROM chunk WHERE series = series.id);"
-        "DELETE FROM entity WHERE id NOT IN (SELECT entity FROM series);"
-        "DELETE FROM metric WHERE id NOT IN (SELECT metric FROM series);"
-        "DELETE FROM label WHERE entity NOT IN (SELECT id FROM entity);"
-        "PRAGMA incremental_vacuum");
+    return wh_store_execute(run, store,
+                            "DELETE FROM series WHERE chunk_sum = 0 AND NOT EXISTS (SELECT 1 FROM "
+                            "chunk WHERE series = series.id);"
+                            "UPDATE series SET (first, last) ="
+                            " (SELECT min(first), max(last) FROM chunk WHERE series = series.id)"
+                            " WHERE chunk_sum = " WH_CHUNK_SUM ";"
+                            "DELETE FROM entity WHERE id NOT IN (SELECT entity FROM series);"
+                            "DELETE FROM metric WHERE id NOT IN (SELECT metric FROM series);"
+                            "DELETE FROM label WHERE entity NOT IN (SELECT id FROM entity);"
+                            "PRAGMA incremental_vacuum");
 }

@@ -1,8 +1,9 @@
 #include "store/store.h"
 
 #include "base/file.h"
+#include "store/format1.h"
+#include "store/schema.h"
 
-#include <endian.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -13,34 +14,12 @@
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x5748524C /* "WHRL" */, BUSY_WAIT_MS = 30000, BUSY_PAUSE_MS = 20 };
-/* Places in the file's header. */
-enum { RESERVED_SIZE_AT = 20, APPLICATION_ID_AT = 68 };
+
+enum { TABLES_WITH_IDS = 5 };
 
 static const char magic[] = "SQLite format 3";
 
-static const char schema[] =
-    "PRAGMA application_id = 0x5748524C; PRAGMA user_version = 1;"
-    "CREATE TABLE entity (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, name TEXT NOT NULL,"
-    " kind TEXT NOT NULL);"
-    "CREATE TABLE label (entity INTEGER NOT NULL, key TEXT NOT NULL, since INTEGER NOT NULL,"
-    " value TEXT NOT NULL, PRIMARY KEY (entity, key, since, value)) WITHOUT ROWID;"
-    "CREATE TABLE metric (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL,"
-    " type INTEGER NOT NULL);"
-    "CREATE TABLE series (id INTEGER PRIMARY KEY, entity INTEGER NOT NULL, metric INTEGER NOT NULL,"
-    " instance TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL,"
-    " UNIQUE (entity, metric, instance));"
-    "CREATE TABLE clock (id INTEGER PRIMARY KEY, codec INTEGER NOT NULL,"
-    " checksum INTEGER NOT NULL, data BLOB NOT NULL);"
-    "CREATE INDEX clock_by_checksum ON clock (checksum);"
-    "CREATE TABLE chunk (id INTEGER PRIMARY KEY, series INTEGER NOT NULL, first INTEGER NOT NULL,"
-    " last INTEGER NOT NULL, count INTEGER NOT NULL, clock INTEGER NOT NULL,"
-    " codec INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL);"
-    "CREATE INDEX chunk_by_time ON chunk (series, last, first);"
-    "CREATE INDEX chunk_by_clock ON chunk (clock);"
-    "CREATE TABLE model (name TEXT PRIMARY KEY, version INTEGER NOT NULL,"
-    " checksum INTEGER NOT NULL, data BLOB NOT NULL);";
-
-static sqlite3_file *file_of(sqlite3 *database) {
+sqlite3_file *wh_store_file(sqlite3 *database) {
     sqlite3_file *file = NULL;
     sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     return file && file->pMethods ? file : NULL;
@@ -57,7 +36,7 @@ bool wh_is_store(const char *path) {
         return true;
     sqlite3 *database = NULL;
     bool opened = sqlite3_open_v2(absolute, &database, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK;
-    sqlite3_file *file = opened ? file_of(database) : NULL;
+    sqlite3_file *file = opened ? wh_store_file(database) : NULL;
     bool is_store = file && file->pMethods->xRead(file, start, sizeof start, 0) == SQLITE_OK &&
                     memcmp(start, magic, sizeof magic) == 0;
     sqlite3_close(database);
@@ -69,7 +48,7 @@ bool wh_store_last_logged_commit(wh_store *store, uint64_t *commit) {
     enum { INDEX_BLOCK = 32768, FRAME_COUNT_WORD = 4 };
     WH_AUTO(wh_run_reset) wh_run run = {0};
     WH_LOCAL_QUERY(query);
-    sqlite3_file *file = file_of(store->database);
+    sqlite3_file *file = wh_store_file(store->database);
     volatile void *index = NULL;
     if (!file || wh_store_query(&run, store, &query, "PRAGMA journal_mode", "") != WH_OK ||
         strcmp(wh_query_text(&query, 0), "wal") != 0)
@@ -91,17 +70,23 @@ wh_status wh_store_damaged(wh_run *run, const wh_store *store, const char *what)
                    store->path, what);
 }
 
+static wh_status refuse_foreign(wh_run *run, const wh_store *store) {
+    return WH_FAIL(run,
+                   "%s: is not a whorl store, or its start is damaged. Check the path, or restore "
+                   "it from a copy.",
+                   store->path);
+}
+
 static wh_status failure(wh_run *run, wh_store *store) {
     const char *reason = sqlite3_errmsg(store->database);
-    char refusal[48];
-    snprintf(refusal, sizeof refusal, "page %u fails its checksum", store->pages.refused_page);
     switch (sqlite3_errcode(store->database)) {
     case SQLITE_NOMEM:
         return WH_NO_MEMORY;
     case SQLITE_NOTADB:
+        return refuse_foreign(run, store);
     case SQLITE_CORRUPT:
     case SQLITE_ERROR:
-        return wh_store_damaged(run, store, store->pages.refused_page ? refusal : reason);
+        return wh_store_damaged(run, store, reason);
     case SQLITE_BUSY:
         WH_TRY(wh_run_check_cancelled(run));
         return WH_FAIL(run, "%s: another process is writing to it. Try again when it is done.",
@@ -148,25 +133,6 @@ static const char *reading_mode(wh_store *store) {
     return access(log, F_OK) == 0 ? "mode=ro" : "mode=ro&immutable=1";
 }
 
-/* Before SQLite recovers or writes anything, because a seal would ruin a page of another database.
- * Either mark will do: one may be damaged, and a store gets its id only with its first commit. */
-static wh_status check_header(wh_run *run, wh_store *store) {
-    sqlite3_file *file = file_of(store->database);
-    sqlite3_int64 size = 0;
-    char header[WH_FILE_HEADER_SIZE] = {0};
-    if (!file || file->pMethods->xFileSize(file, &size) != SQLITE_OK || size == 0)
-        return WH_OK;
-    file->pMethods->xRead(file, header, sizeof header, 0);
-    bool is_database = memcmp(header, magic, sizeof magic) == 0;
-    if (memcmp(header + APPLICATION_ID_AT, &(uint32_t){htobe32(APPLICATION_ID)}, 4) == 0 ||
-        (is_database && header[RESERVED_SIZE_AT] == WH_SEAL_SIZE))
-        return WH_OK;
-    return WH_FAIL(run,
-                   "%s: is not a whorl store, or its start is damaged. Check the path, or restore "
-                   "it from a copy.",
-                   store->path);
-}
-
 static wh_status connect(wh_run *run, wh_store *store, wh_store_mode mode) {
     WH_LOCAL_BUFFER(uri);
     wh_buffer_put(&uri, *store->path == '/' ? "file://" : "file:./");
@@ -179,55 +145,75 @@ static wh_status connect(wh_run *run, wh_store *store, wh_store_mode mode) {
     WH_TRY(wh_buffer_status(&uri));
     WH_TRY(wh_pool_status(&store->pool));
     int flags = SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (!wh_pages_register(&store->pages))
-        return WH_NO_MEMORY;
-    if (sqlite3_open_v2(uri.data, &store->database, flags, store->pages.name) != SQLITE_OK)
+    if (sqlite3_open_v2(uri.data, &store->database, flags, NULL) != SQLITE_OK)
         return failure(run, store);
-    WH_TRY(check_header(run, store));
+    WH_TRY(wh_schema_attach(store));
     if (mode == WH_STORE_SALVAGE) /* With this, SQLite opens a file shorter than its header says. */
         sqlite3_db_config(store->database, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, (int *)NULL);
     sqlite3_busy_timeout(store->database, 10 * BUSY_PAUSE_MS);
-    return wh_store_execute(run, store, "PRAGMA trusted_schema = OFF");
+    return wh_store_execute(run, store, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
 }
 
 /* `blank` says that it has no tables yet. */
 static wh_status check_format(wh_run *run, wh_store *store, bool *blank) {
     WH_LOCAL_QUERY(query);
     WH_TRY(wh_store_execute(run, store, "SELECT count(*) FROM sqlite_schema"));
-    WH_TRY(wh_store_query(run, store, &query,
-                          "SELECT application_id, user_version, (SELECT count(*) FROM "
-                          "sqlite_schema) FROM pragma_application_id, pragma_user_version",
-                          ""));
-    *blank = wh_query_integer(&query, 2) == 0;
-    if (!*blank && wh_query_integer(&query, 0) != APPLICATION_ID)
-        return WH_FAIL(run, "%s: is a database, but not a whorl store. Check the path.",
-                       store->path);
-    if (wh_query_integer(&query, 1) > WH_STORE_FORMAT)
-        return WH_FAIL(run, "%s: has format %d, and this whorl reads up to %d. Upgrade whorl.",
-                       store->path, (int)wh_query_integer(&query, 1), WH_STORE_FORMAT);
-    return WH_OK;
+    WH_TRY(wh_store_query(
+        run, store, &query,
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema),"
+        " EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'total'),"
+        " (SELECT count(*) FROM sqlite_schema WHERE sql LIKE '%(id INTEGER PRIMARY KEY,%')"
+        " FROM pragma_application_id, pragma_user_version",
+        ""));
+    *blank = wh_query_integer(&query, 0) == 0 && wh_query_integer(&query, 2) == 0;
+    store->format = (int)wh_query_integer(&query, 1);
+    if (*blank)
+        return WH_OK;
+    if (wh_query_integer(&query, 0) != APPLICATION_ID)
+        return refuse_foreign(run, store);
+    if (store->format > WH_STORE_FORMAT)
+        return WH_FAIL(
+            run,
+            "%s: has format %d, and this whorl reads up to %d. Upgrade whorl. If no later "
+            "one has written to it, its start is damaged.",
+            store->path, store->format, WH_STORE_FORMAT);
+    /* SQLite takes a damaged "PRIMARY KEY" for part of a type, and then gives no ids. */
+    return store->format == 1 + wh_query_integer(&query, 3) &&
+                   wh_query_integer(&query, 4) >= TABLES_WITH_IDS
+               ? WH_OK
+               : wh_store_damaged(run, store, "its tables are not those of its format");
 }
 
-/* What can be chosen only before the first page is written. */
-static wh_status lay_out(wh_run *run, wh_store *store) {
-    WH_TRY(wh_store_execute(run, store, "PRAGMA page_size = 4096"));
-    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_RESERVE_BYTES, &(int){WH_SEAL_SIZE});
-    return wh_store_execute(run, store, "PRAGMA auto_vacuum = INCREMENTAL");
+/* The format is read within the transaction, since a writer may change it at any time before. */
+static wh_status begin_reading(wh_run *run, wh_store *store, wh_store_mode mode) {
+    bool blank = false;
+    if (mode != WH_STORE_PEEK)
+        WH_TRY(wh_store_execute(run, store, "BEGIN"));
+    WH_TRY(check_format(run, store, &blank));
+    if (blank)
+        return WH_FAIL(run, "%s" WH_STORE_IS_BLANK, store->path);
+    if (store->format == 1 && mode != WH_STORE_PEEK)
+        WH_TRY(mode == WH_STORE_SALVAGE ? wh_format1_blank_broken_pages(run, store)
+                                        : wh_format1_check(run, store));
+    if (mode == WH_STORE_SALVAGE)
+        WH_TRY(wh_schema_add_checked_views(run, store));
+    return wh_store_execute(run, store, "PRAGMA query_only = ON");
 }
 
-static wh_status begin(wh_run *run, wh_store *store, wh_store_mode mode) {
+static wh_status begin_writing(wh_run *run, wh_store *store, wh_store_mode mode) {
     bool blank = false;
     WH_TRY(check_format(run, store, &blank));
     if (blank && mode != WH_STORE_WRITE)
         return WH_FAIL(run, "%s" WH_STORE_IS_BLANK, store->path);
-    if (mode == WH_STORE_READ || mode == WH_STORE_SALVAGE)
-        return wh_store_execute(run, store, "PRAGMA query_only = ON; BEGIN");
-    if (blank)
-        WH_TRY(lay_out(run, store));
+    if (blank) /* These can be chosen only before the first page is written. */
+        WH_TRY(wh_store_execute(run, store,
+                                "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL"));
     WH_TRY(wh_store_execute(run, store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"));
     WH_TRY(wh_store_execute(run, store, "BEGIN IMMEDIATE"));
     WH_TRY(check_format(run, store, &blank)); /* Another writer may have come first. */
-    return blank ? wh_store_execute(run, store, schema) : WH_OK;
+    if (!blank && store->format == 1)
+        WH_TRY(wh_format1_check(run, store));
+    return wh_schema_update(run, store, blank);
 }
 
 wh_status wh_store_open(wh_run *run, const char *path, wh_store_mode mode, wh_store **store) {
@@ -238,11 +224,12 @@ wh_status wh_store_open(wh_run *run, const char *path, wh_store_mode mode, wh_st
     const char *kept_path = wh_pool_string(&pool, path);
     WH_TRY(wh_pool_status(&pool));
     opened->path = kept_path;
+    opened->writes = mode == WH_STORE_WRITE || mode == WH_STORE_CHANGE;
     wh_pool_adopt(&opened->pool, &pool);
     pthread_mutex_init(&opened->lock, NULL);
     wh_status status = connect(run, opened, mode);
     if (status == WH_OK)
-        status = begin(run, opened, mode);
+        status = (opened->writes ? begin_writing : begin_reading)(run, opened, mode);
     if (status != WH_OK)
         wh_store_close(&opened);
     *store = opened;
@@ -250,8 +237,24 @@ wh_status wh_store_open(wh_run *run, const char *path, wh_store_mode mode, wh_st
 }
 
 wh_status wh_store_commit(wh_run *run, wh_store *store) {
+    WH_TRY(wh_schema_renew_sums(run, store));
     WH_TRY(wh_run_check_cancelled(run));
     return wh_store_execute(run, store, "COMMIT");
+}
+
+/* The last connection to close merges the log and removes it. */
+wh_status wh_store_warn_of_log(wh_run *run, const char *path) {
+    char absolute[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
+    struct stat about;
+    if (!realpath(path, absolute))
+        return WH_OK;
+    snprintf(log, sizeof log, "%s-wal", absolute);
+    return stat(log, &about) == 0 && about.st_size > 0
+               ? wh_warn(run,
+                         "the latest data may be only in %s-wal, because the store is in use or "
+                         "the disk is full. Keep that file with the store.",
+                         path)
+               : WH_OK;
 }
 
 void wh_store_close(wh_store **store) {
@@ -260,7 +263,6 @@ void wh_store_close(wh_store **store) {
     for (size_t i = 0; i < WH_STORE_STATEMENTS; i++)
         sqlite3_finalize((*store)->prepared[i].statement);
     sqlite3_close((*store)->database);
-    wh_pages_unregister(&(*store)->pages);
     pthread_mutex_destroy(&(*store)->lock);
     wh_pool pool = (*store)->pool; /* The store lives in its own pool. */
     wh_pool_free(&pool);

@@ -1,29 +1,35 @@
-/* A store's file: opening it, its schema, and running statements on it. */
+/* A store's file: opening it, and running statements on it. */
 #pragma once
 
 #include "base/run.h"
 #include "base/text.h"
-#include "store/pages.h"
 
 #include <pthread.h>
+#include <sqlite3.h>
 
 #define WH_STORE_SUFFIX ".whorl"
 /* How two messages go on after the path, for callers that must tell them from the rest. */
 #define WH_STORE_IS_DAMAGED ": is damaged"
 #define WH_STORE_IS_BLANK ": is empty. Import into it first."
-enum { WH_STORE_FORMAT = 1, WH_STORE_STATEMENTS = 48 };
+enum { WH_STORE_FORMAT = 2, WH_STORE_STATEMENTS = 48 };
 
 typedef enum {
     WH_STORE_READ,
     WH_STORE_WRITE,   /* It is made if it is missing. */
     WH_STORE_CHANGE,  /* It must be there. */
     WH_STORE_SALVAGE, /* Reading, also of a file that has lost its end. */
+    WH_STORE_PEEK,    /* It holds no snapshot, and is not for reading rows. */
 } wh_store_mode;
+
+/* What has one sum of checksums: entities with their labels, metrics and series; and models. */
+typedef enum { WH_STORE_NAMES, WH_STORE_MODELS, WH_STORE_PARTS } wh_store_part;
 
 /* One connection, inside one transaction from opening to closing. Threads share it by its lock. */
 typedef struct {
     sqlite3 *database;
-    wh_pages pages;
+    int format;
+    bool writes, checked[WH_STORE_PARTS];
+    uint32_t broken_page; /* Of format 1: the first whose seal fails, counted from 1. */
     const char *path;
     pthread_mutex_t lock;
     struct {
@@ -33,11 +39,16 @@ typedef struct {
     wh_pool pool;
 } wh_store;
 
+/* SQLite's own handle of the file, or NULL. */
+sqlite3_file *wh_store_file(sqlite3 *database);
 /* A file that is one by its name or its first bytes. */
 bool wh_is_store(const char *path);
 
+/* A writer brings a store of an earlier format up to date, as part of its transaction. */
 wh_status wh_store_open(wh_run *run, const char *path, wh_store_mode mode, wh_store **store);
 wh_status wh_store_commit(wh_run *run, wh_store *store);
+/* For a store that this process has closed: warns if commits may still wait in its log. */
+wh_status wh_store_warn_of_log(wh_run *run, const char *path);
 /* A hash that differs for each commit in the write-ahead log, or 0 if that holds none. It takes no
  * snapshot. False if it cannot tell. */
 bool wh_store_last_logged_commit(wh_store *store, uint64_t *commit);

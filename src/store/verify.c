@@ -31,6 +31,7 @@ typedef wh_status (*row_task)(checker *self, const wh_query *row);
 typedef struct {
     const char *part, *rows, *index;
     row_task take, miss; /* For a row of each. */
+    int sound_column;    /* Of `rows`; or 0 if it is for `take` to reject a row. */
 } table;
 
 struct checker {
@@ -40,6 +41,8 @@ struct checker {
     known_list entities, metrics, series;
     const table *table;
     WH_LIST(int64_t) taken; /* The ids that the first pass over the table met, in order. */
+    bool rejected,
+        any_rejected; /* The last row that was taken, and any of the table, was unsound. */
     wh_chunk_reader *reader;
     wh_samples samples;
 };
@@ -100,8 +103,8 @@ static wh_status copy_entity(checker *self, int64_t id, const char *key, const c
                              const char *kind) {
     WH_LOCAL_QUERY(query);
     return self->copy ? wh_store_query(self->run, self->copy, &query,
-                                       "INSERT INTO entity VALUES (?, ?, ?, ?)", "ittt", id, key,
-                                       name, kind)
+                                       "INSERT OR IGNORE INTO entity VALUES (?, ?, ?, ?, 0, 0)",
+                                       "ittt", id, key, name, kind)
                       : WH_OK;
 }
 
@@ -125,8 +128,8 @@ static wh_status take_metric(checker *self, const wh_query *row) {
     int64_t id = wh_query_integer(row, 0);
     WH_TRY(WH_PUSH(&self->metrics, (known){id, keep(self, row, 1)}));
     return self->copy ? wh_store_query(self->run, self->copy, &query,
-                                       "INSERT INTO metric VALUES (?, ?, ?, ?)", "itti", id,
-                                       wh_query_text(row, 1), wh_query_text(row, 2),
+                                       "INSERT OR IGNORE INTO metric VALUES (?, ?, ?, ?, 0)",
+                                       "itti", id, wh_query_text(row, 1), wh_query_text(row, 2),
                                        wh_query_integer(row, 3))
                       : WH_OK;
 }
@@ -156,8 +159,8 @@ static wh_status add_series(checker *self, const wh_query *row, int64_t id, wh_s
                                 claimed);
     return self->copy && !series.lost
                ? wh_store_query(self->run, self->copy, &query,
-                                "INSERT INTO series VALUES (?, ?, ?, ?, 0, 0)", "iiit", id,
-                                series.entity, series.metric, wh_query_text(row, 4))
+                                "INSERT OR IGNORE INTO series VALUES (?, ?, ?, ?, 0, 0, 0, 0)",
+                                "iiit", id, series.entity, series.metric, wh_query_text(row, 4))
                : WH_OK;
 }
 
@@ -192,9 +195,11 @@ static wh_status take_chunk(checker *self, const wh_query *row) {
     bool damaged = false;
     self->samples.count = 0;
     WH_TRY(bear(self, wh_chunk_read_row(&self->reader, row, 2, &self->samples, &chunk), &damaged));
-    if (damaged || !series)
-        return lose_chunk(self, series_id, row,
-                          damaged ? "they fail their checks" : "their series is lost");
+    self->rejected = damaged;
+    if (damaged)
+        return WH_OK;
+    if (!series)
+        return lose_chunk(self, series_id, row, "their series is lost");
     if (series->lost)
         return WH_OK;
     widen(&series->found, chunk.span);
@@ -204,7 +209,8 @@ static wh_status take_chunk(checker *self, const wh_query *row) {
 }
 
 static wh_status miss_chunk(checker *self, const wh_query *row) {
-    return lose_chunk(self, wh_query_integer(row, 0), row, "they cannot be read");
+    return lose_chunk(self, wh_query_integer(row, 0), row,
+                      "they cannot be read, or fail their checks");
 }
 
 static wh_status miss_model(checker *self, const wh_query *row) {
@@ -213,11 +219,11 @@ static wh_status miss_model(checker *self, const wh_query *row) {
 
 static wh_status take_model(checker *self, const wh_query *row) {
     wh_slice content = wh_query_blob(row, 4);
-    if (wh_checksum(content) != wh_query_integer(row, 3))
-        return miss_model(self, row);
-    return self->copy ? wh_model_write(self->run, self->copy, wh_query_text(row, 2),
-                                       (int)wh_query_integer(row, 1), content)
-                      : WH_OK;
+    self->rejected = wh_checksum(content) != wh_query_integer(row, 3);
+    return self->copy && !self->rejected
+               ? wh_model_write(self->run, self->copy, wh_query_text(row, 2),
+                                (int)wh_query_integer(row, 1), content)
+               : WH_OK;
 }
 
 /* An index of names has no number to go on from, so it is read only up to its first damage. */
@@ -227,22 +233,24 @@ static wh_status take_model(checker *self, const wh_query *row) {
 
 /* Each comes after those that it refers to. */
 static const table tables[] = {
-    {"entity", "SELECT id, key, name, kind FROM entity WHERE id >= ? ORDER BY id",
-     NAMES("entity", "key"), take_entity, miss_entity},
-    {"metric", "SELECT id, name, unit, type FROM metric WHERE id >= ? ORDER BY id",
-     NAMES("metric", "name"), take_metric, miss_metric},
+    {"entity", "SELECT id, key, name, kind, sound FROM checked_entity WHERE id >= ? ORDER BY id",
+     NAMES("entity", "key"), take_entity, miss_entity, 4},
+    {"metric", "SELECT id, name, unit, type, sound FROM checked_metric WHERE id >= ? ORDER BY id",
+     NAMES("metric", "name"), take_metric, miss_metric, 4},
     {"series",
-     "SELECT id, first, entity, metric, instance, last + 1 FROM series WHERE id >= ? ORDER BY id",
+     "SELECT id, first, entity, metric, instance, last + 1, sound FROM checked_series WHERE id >= "
+     "? ORDER BY id",
      "SELECT entity, id, entity, metric, instance FROM series"
      " INDEXED BY sqlite_autoindex_series_1 WHERE entity >= ? ORDER BY entity",
-     take_series, miss_series},
+     take_series, miss_series, 6},
     {"samples",
      "SELECT chunk.id, series, " WH_CHUNK_COLUMNS_FROM " WHERE chunk.id >= ? ORDER BY chunk.id",
      "SELECT series, id, first, last FROM chunk INDEXED BY chunk_by_time WHERE series >= ?"
      " ORDER BY series",
      take_chunk, miss_chunk},
     {"model",
-     "SELECT rowid, version, name, checksum, data FROM model WHERE rowid >= ? ORDER BY rowid",
+     "SELECT rowid, version, name, checksum - row_sum(name, version), data FROM model WHERE rowid "
+     ">= ? ORDER BY rowid",
      NAMES("model", "name"), take_model, miss_model},
 };
 
@@ -268,9 +276,19 @@ static wh_status scan(checker *self, const char *sql, row_task task, bool *whole
     return WH_OK;
 }
 
+static wh_status take_if_sound(checker *self, const wh_query *row) {
+    self->rejected = self->table->sound_column && !wh_query_integer(row, self->table->sound_column);
+    return self->rejected ? WH_OK : self->table->take(self, row);
+}
+
+/* An unsound row cannot be trusted to say which it is, so the index is left to name it. */
 static wh_status take_row(checker *self, const wh_query *row) {
-    WH_TRY(WH_PUSH(&self->taken, wh_query_integer(row, 0)));
-    return self->table->take(self, row);
+    int64_t id = wh_query_integer(row, 0);
+    self->rejected = self->taken.count && id <= self->taken.items[self->taken.count - 1];
+    if (!self->rejected)
+        WH_TRY(take_if_sound(self, row));
+    self->any_rejected |= self->rejected;
+    return self->rejected ? WH_OK : WH_PUSH(&self->taken, id);
 }
 
 static wh_status look_for_row(checker *self, const wh_query *entry) {
@@ -282,21 +300,23 @@ static wh_status look_for_row(checker *self, const wh_query *entry) {
         return WH_OK;
     WH_TRY(bear(self, wh_store_query(self->run, self->store, &row, self->table->rows, "i", id),
                 &damaged));
-    return !damaged && row.has_row && wh_query_integer(&row, 0) == id
-               ? self->table->take(self, &row)
-               : self->table->miss(self, entry);
+    self->rejected = damaged || !row.has_row || wh_query_integer(&row, 0) != id;
+    if (!self->rejected)
+        WH_TRY(take_if_sound(self, &row));
+    return self->rejected ? self->table->miss(self, entry) : WH_OK;
 }
 
 static wh_status check_table(checker *self, const table *checked) {
     bool rows_whole = false, index_whole = false;
     self->table = checked;
     self->taken.count = 0;
+    self->any_rejected = false;
     WH_TRY(scan(self, checked->rows, take_row, &rows_whole));
     WH_TRY(scan(self, checked->index, look_for_row, &index_whole));
     WH_SORT(self->entities.items, self->entities.count, compare_ids);
     WH_SORT(self->metrics.items, self->metrics.count, compare_ids);
     WH_SORT(self->series.items, self->series.count, compare_ids);
-    if (rows_whole || index_whole)
+    if ((rows_whole && !self->any_rejected) || index_whole)
         return WH_OK;
     return report(self, (wh_damage){checked->part, "more may be lost than can be named, since "
                                                    "both the table and its index are damaged"});
@@ -320,6 +340,12 @@ static wh_status read_labels(checker *self, int64_t entity, wh_store *copy) {
     WH_LOCAL_QUERY(row);
     WH_LOCAL_QUERY(insert);
     WH_TRY(wh_store_query(self->run, self->store, &row,
+                          "SELECT labels_sum = " WH_LABEL_SUM
+                          " FROM checked_entity AS entity WHERE id = ?",
+                          "i", entity));
+    if (!row.has_row || !wh_query_integer(&row, 0))
+        return wh_store_damaged(self->run, self->store, "labels fail their checksum");
+    WH_TRY(wh_store_query(self->run, self->store, &row,
                           "SELECT key, since, value FROM label WHERE entity = ?", "i", entity));
     while (row.has_row) {
         self->verdict->simulated |= strcmp(wh_query_text(&row, 0), WH_SIMULATED_LABEL) == 0;
@@ -341,20 +367,39 @@ static wh_status check_labels(checker *self, const known *entity) {
     return self->copy ? read_labels(self, entity->id, self->copy) : WH_OK;
 }
 
+/* What readers go by: the first page, with which a salvage is more lenient, and the sums. */
+static wh_status check_as_read(checker *self) {
+    WH_LOCAL_QUERY(query);
+    WH_AUTO(wh_store_close) wh_store *strict = NULL;
+    WH_TRY(wh_store_open(self->run, self->store->path, WH_STORE_PEEK, &strict));
+    for (wh_store_part part = 0; part < WH_STORE_PARTS; part++)
+        WH_TRY(wh_schema_check(self->run, self->store, part));
+    if (self->store->format == 1)
+        return WH_OK;
+    WH_TRY(wh_store_query(self->run, self->store, &query,
+                          "SELECT 1 FROM series WHERE chunk_sum IS NOT " WH_CHUNK_SUM, ""));
+    return query.has_row ? wh_store_damaged(self->run, self->store, "chunks are missing") : WH_OK;
+}
+
 /* This reads every page in use, and holds each index against its table. */
 static wh_status check_file(checker *self) {
     WH_LOCAL_QUERY(query);
     bool damaged = false;
+    uint32_t page = self->store->broken_page;
     WH_TRY(bear(self,
                 wh_store_query(self->run, self->store, &query, "PRAGMA integrity_check(1)", ""),
                 &damaged));
-    if (!damaged && strcmp(wh_query_text(&query, 0), "ok") == 0)
-        return WH_OK;
-    uint32_t page = self->store->pages.refused_page;
-    return report(self,
-                  (wh_damage){"file", page ? wh_pool_format(&self->verdict->pool,
-                                                            "page %u fails its checksum", page)
-                                           : "pages are missing or do not fit together"});
+    if (page || damaged || strcmp(wh_query_text(&query, 0), "ok") != 0)
+        return report(self,
+                      (wh_damage){"file", page ? wh_pool_format(&self->verdict->pool,
+                                                                "page %u fails its checksum", page)
+                                               : "pages are missing or do not fit together"});
+    WH_TRY(bear(self, check_as_read(self), &damaged));
+    return damaged ? report(self,
+                            (wh_damage){
+                                "file",
+                                "its first page or some rows have changed, or rows are missing"})
+                   : WH_OK;
 }
 
 wh_status wh_store_verify(wh_run *run, wh_store *store, wh_store *copy, wh_verdict *verdict) {

@@ -70,3 +70,15 @@ def test_ctrl_c_ends_a_wait_for_input(whorl):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
     assert list(whorl.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("words", [[], ["--openmetrics"], ["-o", "json"]])
+def test_export_gives_a_terminal_no_escape_codes(whorl, words):
+    whorl.write_fleet("a.csv", {"red\x1b[31m\x9b": {"cpu": [1, 2]}})
+    ours, theirs = pty.openpty()
+    subprocess.run(whorl.command("export", "a.csv", *words), cwd=whorl.folder, stdout=theirs, check=True)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        shown = terminal.read(4096).decode()
+    assert "red" in shown and "\x1b" not in shown and "\x9b" not in shown
+    assert whorl.samples("a.csv")[0][0] == "red\x1b[31m\x9b"

@@ -134,3 +134,39 @@ def test_tls_is_verified(whorl):
             assert whorl.json(*words, "--ca-file", "ca")["added"] == whorl.json(*words, "--insecure")["present"] == 6
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("step", [
+    {"status": 503, "body": '{"status":"error","errorType":"timeout","error":"query timed out in query execution"}'},
+    {"status": 504, "body": "gateway"},
+    {"status": 422, "body": '{"status":"error","error":"the query hit the max number of chunks limit"}'},
+    {"silent": True}], ids=["timeout", "gateway", "limit", "silence"])
+def test_a_query_that_times_out_or_hits_a_limit_is_halved(plain_whorl, mock, step):
+    mock.script = [{}, step]
+    plain_whorl.run(*mock.words, "--from", T0, "--to", T0 + 3000, "--timeout", "1s")
+    assert [start - T0 + 2 for _, _, start in mock.seen[1:]] == [0, 0, 1500]
+    assert times(plain_whorl) == list(range(0, 3000, 10))
+
+
+@pytest.mark.parametrize("mark, again", [('"isPartial":true', True), ('"warnings":["store 2 is down"]', True),
+                                         ('"warnings":["PromQL warning: odd"]', False)])
+def test_the_span_of_a_partial_reply_is_fetched_again(whorl, mock, mark, again):
+    whorl.run(*mock.words, *SPAN)
+    mock.script = [{"body": '{"status":"success",%s,"data":{"result":[{"metric":{"__name__":"container_memory_working_'
+                            'set_bytes","pod":"a"},"values":[[%d,"%d"]]}]}}' % (mark, T0 + 60, (T0 + 60) % 100000)}]
+    assert ("partial" in whorl.run(*mock.words, "--to", T0 + 120).stderr) == again
+    whorl.run(*mock.words, "--to", T0 + 180)
+    assert times(whorl) == [time for time in range(0, 180, 10) if again or not 60 < time < 120]
+
+
+def test_a_server_with_only_the_last_minute_is_called_young(whorl, mock):
+    mock.script = [{"body": '{"status":"success","data":{"result":[]}}'}]
+    assert "is too young" in whorl.error(*mock.words, "--from", "-2m")
+
+
+def test_the_token_of_serve_is_not_sent(whorl, mock, monkeypatch):
+    monkeypatch.setenv("WHORL_TOKEN", "for-serve")
+    whorl.run(*mock.words, *SPAN)
+    monkeypatch.setenv("WHORL_COLLECT_TOKEN", "for-collect")
+    whorl.run(*mock.words, *SPAN)
+    assert [headers["Authorization"] for _, headers, _ in mock.seen] == [None, "Bearer for-collect"]

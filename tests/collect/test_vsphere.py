@@ -103,6 +103,14 @@ def test_a_later_run_does_not_lay_rollups_over_the_last(whorl, vcenter):
         **dict.fromkeys(range(3620, 7000, 20), 20)}
 
 
+def test_a_backfill_adds_no_rollups_among_finer_samples(whorl, vcenter):
+    collect(whorl, start=-600)
+    vcenter.now += 7200
+    collect(whorl, start=-1800, end=1000)
+    assert series(whorl, "mem.active.average") == {
+        **dict.fromkeys([-1500, -1200, -900, 300, 600, 900], 300), **dict.fromkeys(range(-600, -100, 20), 20)}
+
+
 def test_a_first_run_takes_the_last_hour_by_the_servers_clock(whorl, vcenter):
     whorl.run("collect", "vsphere", "--store", STORE)
     assert set(range(-3000, -100, 20)) <= set(series(whorl, "mem.active.average"))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 ODD = ["it's \"a\" vm", "$(touch taken) `touch taken`", "-x*[1]\n’; touch taken"]
+ESCAPES = ["red\x1b[31m", "bell\a", "csi\x9b2J"]
 
 
 def noise(seed, count=20, steps=600):
@@ -46,9 +47,10 @@ def test_independent_noise_gives_no_rule(plain_whorl):
         assert plain_whorl.json("rules", plain_whorl.write_fleet("a.csv", noise(seed, 40, 200)))["rules"] == []
 
 
-def calls_made_by(whorl, kind, tool):
+def calls_made_by(whorl, kind, tool, names=ODD):
     """Runs the script with a stand-in for the tool that writes down its arguments."""
-    script = whorl.run("rules", write_planted(whorl, [*ODD, "v3", "v4"]), "--script", kind).stdout
+    script = whorl.run("rules", write_planted(whorl, [*names, "v3", "v4"]), "--script", kind).stdout
+    assert script.replace("\n", "").isprintable()
     whorl.write(f"bin/{tool}", "#!/usr/bin/python3\nimport json, sys\nprint(json.dumps(sys.argv[1:]))\n")
     (whorl.folder / "bin" / tool).chmod(0o755)
     lines = subprocess.check_output(["sh"], input=script, text=True, cwd=whorl.folder, env={
@@ -62,6 +64,12 @@ def test_names_stay_text_in_the_govc_script(whorl):
     assert apart[:3] == ["cluster.rule.create", "-cluster", "my cluster"] and apart[5:8] == [
         "-enable", "-anti-affinity", "--"]
     assert sorted(apart[8:]) == sorted(ODD)
+
+
+def test_control_characters_are_spelled_out_in_scripts(whorl):
+    apart = next(call for call in calls_made_by(whorl, "govc", "govc", ESCAPES) if "-anti-affinity" in call)
+    assert sorted(apart[8:]) == sorted(ESCAPES)
+    assert "('red' + [char]27 + '[31m')" in whorl.run("rules", "a.csv", "--script", "powercli").stdout
 
 
 def test_govc_is_given_names_as_vsphere_keeps_them(whorl):

@@ -62,8 +62,9 @@ def test_the_page_of_a_large_report_cuts_its_tables_and_says_so(plain_whorl, bro
 
 def test_a_memory_limit_that_cannot_be_met_is_refused(whorl):
     whorl.run("simulate", "--out", "s.whorl", "--entities", 3000, "--samples", 3)
-    needed = re.search(r"needs (\d+MiB)", whorl.error("groups", "s.whorl", "--memory-limit", "200MiB"))[1]
-    whorl.run("dominant", "s.whorl", "--memory-limit", needed)
+    needed = re.search(r"needs (\d+MiB)", whorl.error("correlate", "s.whorl", "--memory-limit", "100MiB"))[1]
+    whorl.run("phases", "s.whorl", "--memory-limit", needed)
+    whorl.run("dominant", "s.whorl", "--memory-limit", "64MiB")
     assert "512MiB" in whorl.error("groups", "s.whorl", "--memory-limit", "much", status=2)
 
 
@@ -89,7 +90,7 @@ def test_the_detectors_wide_loops_agree_with_their_plain_forms(tmp_path):
 
 
 def test_files_past_the_memory_limit_wait_on_disk_and_give_the_same_answer(whorl):
-    whorl.run("simulate", "--out", "vms", "--entities", 40, "--samples", 3000)
-    limited = "groups", "vms", "--memory-limit", "192MiB"
+    whorl.run("simulate", "--out", "vms", "--entities", 100, "--samples", 3000)
+    limited = "groups", "vms", "--memory-limit", "64MiB"
     assert whorl.json(*limited) == whorl.json("groups", "vms")
     assert "nowhere" in whorl.run(*limited, status=1, env={**os.environ, "TMPDIR": "nowhere"}).stderr

@@ -68,8 +68,40 @@ def test_a_full_queue_refuses_at_once_and_empties_when_its_askers_leave(whorl, s
                 assert "are waiting" in server.error("/api/v1/groups", 503)
                 assert server.get("/api/v1/groups").headers["Retry-After"] == "2"
                 assert server.get("/healthz").status == 200
-            eventually(lambda: len(server.running()) <= WORKERS)
+            eventually(lambda: len(server.running()) <= WORKERS + 1)
         assert server.get("/api/v1/groups").status == 200
+
+
+def test_a_quick_request_does_not_wait_behind_long_ones(plain_whorl, store):
+    with Server(plain_whorl, store) as server, ExitStack() as stack:
+        for seed in range(WORKERS + 1):
+            stack.enter_context(closing(server.send(f"{LONG}&seed={seed}")))
+        eventually(lambda: len(server.running()) == WORKERS + 1)
+        assert server.get("/api/v1/inspect").status == 200 and len(server.running()) == WORKERS + 1
+
+
+def test_equal_requests_share_an_analysis_while_imports_run(plain_whorl, store):
+    with Server(plain_whorl, store) as server, ExitStack() as stack:
+        for number in range(4):
+            stack.enter_context(closing(server.send(LONG)))
+            eventually(lambda: len(server.running()) == min(number + 1, 2))
+            plain_whorl.run("import", store, plain_whorl.write_fleet("more.csv", {f"new{number}": {"cpu": [1, 2]}}))
+        eventually(lambda: server.json("/api/v1/status")["running"][0]["stage"])
+        assert [item["stage"] is None for item in server.json("/api/v1/status")["running"]] == [False, True]
+
+
+@pytest.mark.slow
+def test_answers_that_nobody_reads_take_bounded_memory(plain_whorl):
+    plain_whorl.simulate("big.whorl", "--entities", 60, "--samples", 1500)
+    with Server(plain_whorl, "big.whorl") as server:
+        with ExitStack() as stack:
+            unread = [stack.enter_context(closing(server.send(f"/api/v1/export?output=csv&seed={seed}")))
+                      for seed in range(8)]
+            replies = [stack.enter_context(connection.getresponse()) for connection in unread]
+            sent = [reply.length for reply in replies if reply.status == 200]
+            assert {reply.status for reply in replies} == {200, 503} and 64 << 20 < sum(sent) <= 128 << 20
+            assert server.get("/api/v1/inspect").status == 200
+        eventually(lambda: server.get("/api/v1/export?output=csv").status == 200)
 
 
 def test_an_analysis_shows_progress_and_stops_when_nobody_waits(whorl, store):

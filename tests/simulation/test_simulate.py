@@ -20,3 +20,9 @@ def test_size_gaps_and_hosts_are_as_asked(whorl):
 def test_made_up_data_never_joins_other_data(whorl):
     whorl.write("real/a.csv", "time,cpu\n")
     assert "exists" in whorl.error("simulate", "--out", "real")
+
+
+def test_a_truth_file_is_not_overwritten(whorl):
+    whorl.write("s.whorl.truth.csv", "precious")
+    assert "s.whorl.truth.csv: is there already" in whorl.error("simulate", "--out", "s.whorl", status=2)
+    assert [path.read_text() for path in whorl.folder.iterdir()] == ["precious"]

@@ -55,6 +55,15 @@ def test_a_file_far_too_large_is_refused_unread(whorl):
 
 
 @pytest.mark.slow
+def test_the_default_limit_holds_for_files_too(plain_whorl):
+    """These hold 1.2 GiB of samples, of which an eighth of 4 GiB may stay in memory."""
+    plain_whorl.write("in/0.csv", wide(20000))
+    for number in range(1, 80):
+        os.link(plain_whorl.folder / "in/0.csv", plain_whorl.folder / f"in/{number}.csv")
+    assert "nowhere" in plain_whorl.run("inspect", "in", status=1, env={**os.environ, "TMPDIR": "nowhere"}).stderr
+
+
+@pytest.mark.slow
 def test_a_file_whose_samples_do_not_fit_is_refused(plain_whorl):
     assert "too large" in plain_whorl.error("import", "s.whorl", plain_whorl.write("a.csv", wide(90000)), *LIMIT)
     assert not (plain_whorl.folder / "s.whorl").exists()

@@ -94,8 +94,8 @@ def test_its_collector_resumes(old):
 
 def test_a_later_format_is_refused_and_left_alone(old):
     execute(old, "DROP TABLE chunk", NAME)
-    execute(old, "PRAGMA user_version = 2", NAME)
+    execute(old, "PRAGMA user_version = 3", NAME)
     later = (old.folder / NAME).read_bytes()
     for words in ["inspect"], ["verify"], ["prune", "--to", "-1h"], ["import", format1.write_fleet(old, 0)]:
-        assert "has format 2, and this whorl reads up to 1. Upgrade" in old.error(words[0], NAME, *words[1:])
+        assert "has format 3, and this whorl reads up to 2. Upgrade" in old.error(words[0], NAME, *words[1:])
     assert (old.folder / NAME).read_bytes() == later

@@ -24,7 +24,7 @@ def test_old_samples_go_with_what_only_they_used(whorl):
     assert execute(whorl, "SELECT * FROM model") == models
     assert (whorl.folder / "s.whorl").stat().st_size < size - 8500 * 6
     assert whorl.json("prune", "s.whorl", "--to", T0 + 8500)["samples"] == 0
-    assert whorl.json("prune", "s.whorl", "--to", "-100s")["samples"] == 3400
+    assert whorl.json("prune", "s.whorl", "--to", "-100s", "--force")["samples"] == 3400
     assert whorl.json("verify", "s.whorl")["samples"] == 100
 
 
@@ -56,3 +56,20 @@ def test_it_needs_a_time_and_a_store(whorl):
     assert "No such file" in whorl.error("prune", "s.whorl", "--to", "-1d")
     assert "not a whorl store" in whorl.error("prune", whorl.write("a.csv", "time,cpu\n1,1\n"), "--to", "-1d")
     assert [path.name for path in whorl.folder.iterdir()] == ["a.csv"]
+
+
+def test_a_span_an_entity_a_dry_run_and_nearly_everything(whorl):
+    rows = [(T0 + i, vm, f"h{i // 3000}", i) for vm in "ab" for i in range(9000)]
+    whorl.run("import", "s.whorl", whorl.write("a.csv", table(rows, "time,vm,host,level")))
+    content = (whorl.folder / "s.whorl").read_bytes()
+    assert whorl.json("prune", "s.whorl", "--to", "-1m", "--dry-run")["samples"] == 2 * 8940
+    assert "--force" in whorl.error("prune", "s.whorl", "--to", "-1m")
+    assert 'no entity "c"' in whorl.error("prune", "s.whorl", "-e", "a", "-e", "c")
+    assert (whorl.folder / "s.whorl").read_bytes() == content
+    for start, end in (100, 200), (2000, 7000):
+        done = whorl.json("prune", "s.whorl", "--from", T0 + start, "--to", T0 + end, "-e", "a")
+        assert done["samples"] == end - start
+    assert whorl.json("prune", "s.whorl", "-e", "b")["entities"] == 1
+    assert [sample[2] for sample in whorl.samples("s.whorl")] == [*range(100), *range(200, 2000), *range(7000, 9000)]
+    assert execute(whorl, "SELECT value FROM label ORDER BY 1") == [("h0",), ("h2",)]
+    assert whorl.json("verify", "s.whorl")["damage"] == []

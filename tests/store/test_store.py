@@ -104,7 +104,7 @@ def test_other_files_are_never_taken_for_a_store(stored):
     with closing(sqlite3.connect(stored.folder / "their.whorl")) as theirs:
         theirs.execute("CREATE TABLE theirs (a)")
     assert "not a whorl store" in stored.error("import", "their.whorl", "a.csv")
-    execute(stored, "PRAGMA user_version = 2")
+    execute(stored, "PRAGMA user_version = 3")
     assert "Upgrade whorl" in stored.error("export", "s.whorl")
 
 

@@ -1,0 +1,10 @@
+/* What a store already has of one series, for a collector that must not add to it. */
+#pragma once
+
+#include "model/gathering.h"
+#include "store/store.h"
+
+/* Sets `out` to the series' raw samples within the span, in order. One thread calls it at a time.
+ */
+wh_status wh_store_look_up(wh_run *run, wh_store *store, wh_series_key key, wh_span span,
+                           wh_samples *out);
