@@ -23,7 +23,7 @@ struct wh_collection {
     /* Stores what is gathered, and empties it. It notes that all before `through` has been fetched,
      * which is where a later run resumes; WH_TIME_MIN notes nothing. */
     wh_status (*commit)(wh_collection *self, wh_time through);
-    const char *store; /* Its path. It may not be there yet. */
+    const char *store; /* Its path, or NULL. It may not be there yet. */
     /* For `fetch` to lower: from here on the server left something out, so it is fetched again. */
     wh_time partial_from;
 

@@ -109,7 +109,7 @@ static wh_status read_batch(wh_collection *collection, batch *self) {
     size_t threads = run->threads;
     WH_TRY(wh_vsphere_now(run, self->server->links, &self->server->harvest.now));
     wh_vsphere_harvest *harvest = &self->server->harvest;
-    if (access(collection->store, F_OK) == 0)
+    if (collection->store && access(collection->store, F_OK) == 0)
         WH_TRY(wh_store_open(run, collection->store, WH_STORE_READ, &harvest->stored));
     run->threads = WH_MIN(threads, MOST_LINKS);
     wh_status status = wh_parallel_for(run, NULL, self->count, read_vm, self);

@@ -39,7 +39,7 @@ static void find_worst_host(const wh_cluster_plan *cluster, double *worst, wh_pl
 }
 
 static wh_plan_totals add_up(const wh_fleet_plan *fleet) {
-    wh_plan_totals sum = {.headroom = -1};
+    wh_plan_totals sum = {.headroom = -1, .tightest = fleet->clusters};
     double worst = 0, planned_hosts = 0;
     bool before_known = true;
     for (const wh_cluster_plan *cluster = fleet->clusters; cluster < fleet->clusters + fleet->count;
@@ -62,7 +62,7 @@ static wh_plan_totals add_up(const wh_fleet_plan *fleet) {
         sum.headroom = fmax(sum.headroom, plan->chosen.headroom);
         sum.risk += plan->chosen.risk * (double)plan->chosen.hosts;
         planned_hosts += (double)plan->chosen.hosts;
-        if (!sum.tightest || plan->growth_room < sum.tightest->plan.growth_room)
+        if (!sum.tightest->planned || plan->growth_room < sum.tightest->plan.growth_room)
             sum.tightest = cluster;
         find_worst_host(cluster, &worst, &sum);
     }

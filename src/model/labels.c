@@ -35,8 +35,9 @@ static const char *open_group(wh_pool *pool, const char *at, translation *out) {
     if (strncmp(at, "?:", 2) == 0)
         return at + 2;
     if (group < MOST_GROUPS)
-        out->keys[group] = end ? wh_pool_text(pool, at + prefix, (size_t)(end - at) - prefix)
-                               : wh_pool_format(pool, "part%zu", group);
+        out->keys[group] =
+            end ? wh_pool_utf8(pool, (wh_slice){at + prefix, (size_t)(end - at) - prefix})
+                : wh_pool_format(pool, "part%zu", group);
     return end ? end + 1 : at;
 }
 

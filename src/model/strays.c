@@ -184,10 +184,10 @@ static wh_status find_own_bulk(wh_run *run, const wh_dataset *dataset, wh_span *
 
 wh_status wh_strays_find(wh_run *run, const wh_dataset *dataset, wh_span *bulk) {
     *bulk = dataset->span;
-    if (dataset->span.to - dataset->span.from <= WH_DAY)
-        return WH_OK;
-    *bulk = (wh_span){WH_TIME_MAX, WH_TIME_MIN};
-    WH_TRY(find_own_bulk(run, dataset, bulk));
+    if (dataset->span.to - dataset->span.from > WH_DAY) {
+        *bulk = (wh_span){WH_TIME_MAX, WH_TIME_MIN};
+        WH_TRY(find_own_bulk(run, dataset, bulk));
+    }
     /* What any rank finds real is real. */
     double ends[] = {-(double)bulk->from, (double)bulk->to};
     WH_TRY(wh_team_most(run, ends, WH_COUNT(ends)));

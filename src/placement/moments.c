@@ -59,6 +59,8 @@ wh_status wh_moments_find(wh_run *run, wh_pool *pool, const wh_demand *demand, w
     WH_SCRATCH(scratch);
     size_t steps = demand->axis.count, length = (size_t)WH_MAX(WH_HOUR / 2 / demand->axis.step, 1);
     sampler state = {demand, sizes, length, (steps + length - 1) / length};
+    if (state.per_metric == 0)
+        return WH_OK;
     size_t all = sizes->metrics * state.per_metric;
     double *totals = WH_NEW(&scratch, double, all);
     float *total = WH_NEW(&scratch, float, steps);

@@ -104,7 +104,8 @@ def test_what_went_in_comes_out(whorl, url):
     assert values(whorl, "n2", "cpu_capacity_cores") == [4] * STEPS
     plan = whorl.json("report", "p.whorl")["plan"]
     assert {host["name"] for host in plan["hosts"]} <= {"n1", "n2"} and plan["before"]["hosts"] == 1
-    assert sorted(entity for host in plan["hosts"] for entity in host["entities"]) == sorted(PODS)
+    assert sorted(entity for host in plan["hosts"] for entity in host["entities"]) == sorted(
+        name for name, (_, end) in PODS.items() if end == STEPS)
 
 
 def test_workloads_outlive_their_pods(whorl, url):
