@@ -257,7 +257,7 @@ wh_status wh_lifetimes_line_up_jobs(const size_t *entities, size_t count, wh_lif
 }
 
 /* A gap that is about as long as one beside it is the interval of the samples there. */
-void wh_hold_gaps(wh_axis axis, float *row) {
+static void hold_gaps(wh_axis axis, float *row) {
     size_t usual = (size_t)WH_MAX(LONGEST_GAP / axis.step, 1), before = 0, at = 0;
     while (at < axis.count && isnan(row[at]))
         at++;
@@ -300,7 +300,7 @@ wh_status wh_lifetime_read(wh_cursor *cursor, const wh_resources *resources, wh_
         float *into = out + (part.start - axis.start) / axis.step;
         cursor->entity = &entities[e];
         WH_TRY(wh_resource_read_highest(cursor, resources, resource, part, spare));
-        wh_hold_gaps(part, spare);
+        hold_gaps(part, spare);
         for (size_t k = 0; k < part.count; k++) {
             float use = spare[k] < 0 ? 0 : spare[k];
             into[k] = into[k] > use || isnan(use) ? into[k] : use;

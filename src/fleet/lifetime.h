@@ -37,5 +37,3 @@ bool wh_entity_is_container(const wh_entity *entity);
  * next is due, and through a gap of up to an hour. `spare` is as long as `out`. */
 wh_status wh_lifetime_read(wh_cursor *cursor, const wh_resources *resources, wh_resource resource,
                            const wh_lifetime *lifetimes, wh_axis axis, float *spare, float *out);
-/* Fills the gaps of a row in that way. */
-void wh_hold_gaps(wh_axis axis, float *row);

@@ -127,8 +127,7 @@ static bool needs_room(const attempt *tried, double ceiling) {
 
 /* `tries` holds two, and `*best` is left at one of them. */
 static wh_status search(wh_run *run, const planner *state, attempt *tries, attempt **best) {
-    wh_pack_method method = state->options->sizing.method;
-    bool chooses = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
+    bool chooses = wh_pack_method_is_own(state->options->sizing.method);
     size_t level = chooses && !state->testable ? UNTESTED : NO_HEADROOM;
     double ceiling = state->options->risk;
     wh_status status = WH_OK;
@@ -189,9 +188,9 @@ static wh_status compare_methods(wh_run *run, const planner *state, wh_plan *pla
             (method != WH_PACK_PROVISIONED || plan->problem.has_current))
             continue;
         WH_TRY(wh_sizes_find(run, &scratch, plan->problem.demand, how, &sizes));
-        bool hourly = method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
-        WH_TRY(try_afresh(run, state, &sizes, hourly ? plan->chosen.headroom : 0,
-                          options->with_comparison, &plan->methods[method]));
+        double headroom = wh_pack_method_is_own(method) ? plan->chosen.headroom : 0;
+        WH_TRY(try_afresh(run, state, &sizes, headroom, options->with_comparison,
+                          &plan->methods[method]));
     }
     return WH_OK;
 }
@@ -211,8 +210,7 @@ static wh_status warn_of_risk(wh_run *run, const planner *state, const attempt *
             ? (chosen->avoidable + chosen->unforeseen > options->risk
                    ? "It takes a longer history to show that it is lower."
                    : "It lies with hosts that have one entity, or none that may move.")
-        : method != WH_PACK_HOURLY && method != WH_PACK_GROUPS
-            ? "The default --pack-on would lower it."
+        : !wh_pack_method_is_own(method)       ? "The default --pack-on would lower it."
         : chosen->packing.out_of_moves         ? "Lowering it takes more than --max-moves."
         : state->curve[WH_HEADROOMS - 1].hosts ? "Even twice the room leaves it so."
                                                : "Lowering it takes more hosts than there are.";

@@ -206,9 +206,7 @@ wh_status wh_sizes_find(wh_run *run, wh_pool *pool, const wh_demand *demand, wh_
     if (how.only_rooms)
         return WH_OK;
     WH_TRY(make_traits(pool, demand, classes, class_count, out));
-    /* The other methods are kept as their authors have them, to compare with. */
-    bool own = how.method == WH_PACK_HOURLY || how.method == WH_PACK_GROUPS;
-    return own ? wh_moments_find(run, pool, demand, out) : WH_OK;
+    return wh_pack_method_is_own(how.method) ? wh_moments_find(run, pool, demand, out) : WH_OK;
 }
 
 void wh_expected_use(const wh_demand *demand, const wh_sizes *sizes, size_t row, size_t metric,

@@ -16,6 +16,11 @@ typedef enum {
 } wh_pack_method;
 #define WH_PACK_METHOD_NAMES "hourly|provisioned|peak|p95|mean|dominant|factors|groups"
 
+/* The other methods are kept as their authors have them, to compare with. */
+static inline bool wh_pack_method_is_own(wh_pack_method method) {
+    return method == WH_PACK_HOURLY || method == WH_PACK_GROUPS;
+}
+
 typedef struct {
     size_t count, metrics, slots, width; /* A row is metrics x slots wide. */
     float *rooms;
