@@ -196,8 +196,6 @@ void wh_family_survey(wh_family *self, double counts[WH_COUNTS]) {
             process->program = program;
         }
         survey_process(process, i == 0, counts);
-        self->stuck =
-            i == 0 ? process->stat.state == 'T' || process->stat.state == 'D' : self->stuck;
         for (size_t child = 0; child < children.count; child++)
             wh_family_find(self, children.items[child]);
     }

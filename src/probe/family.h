@@ -30,7 +30,6 @@ typedef struct {
     int proc;
     WH_LIST(wh_process) processes; /* The root first. */
     bool ended, replaced;          /* The root process has exited; it has called exec. */
-    bool stuck;                    /* The root is stopped, or waits for a device. */
 } wh_family;
 
 /* NULL if it is gone, or there is no room. It lasts until the next call that may add one. */

@@ -56,7 +56,7 @@ wh_status wh_probe_open(wh_run *run, wh_probe *self, pid_t pid, bool with_perf, 
                         wh_functions *functions) {
     *self = (wh_probe){{open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC)},
                        .unwinder = {functions},
-                       budget,
+                       .budget = budget,
                        wh_random_stream(run->seed, "ticks", 0),
                        (int)syscall(SYS_pidfd_open, pid, 0),
                        .duty = FIRST_DUTY,
@@ -102,22 +102,12 @@ static void take(void *user, const wh_raw_sample *sample) {
     wh_unwind(&self->unwinder, &process->space, sample->registers, &sample->stack, stack);
 }
 
-/* Reading the socket tables is slow, so it is done only for an idle process, and less often the
- * longer that stays idle. */
-static bool is_stuck(wh_probe *self) {
-    enum { EAGER_STEPS = 8, PATIENT_STEPS = 10 };
-    self->quiet_steps = self->reading.values[WH_COUNT_CPU] < QUIET_CPU ? self->quiet_steps + 1 : 0;
-    if (self->quiet_steps == 0 || self->family.stuck)
-        return self->quiet_steps > 0;
-    if (self->quiet_steps > EAGER_STEPS && self->quiet_steps % PATIENT_STEPS)
-        return self->reading.stuck;
-    return wh_proc_unread(self->family.processes.items->space.folder) > 0;
-}
-
 static void take_reading(wh_probe *self) {
     wh_counter_reading *reading = &self->reading;
-    *reading = (wh_counter_reading){
-        self->step.from, self->snapshot.time, {[WH_COUNT_CPU] = self->step.cpu}, reading->stuck};
+    *reading = (wh_counter_reading){self->step.from,
+                                    self->snapshot.time,
+                                    {[WH_COUNT_CPU] = self->step.cpu},
+                                    .hang = &self->hang};
     double *values = reading->values, seconds = in_seconds(reading->to - reading->from);
     wh_family_survey(&self->family, values);
     wh_hardware_read(&self->hardware, values);
@@ -125,7 +115,8 @@ static void take_reading(wh_probe *self) {
         if (kind != WH_COUNT_MEMORY && kind != WH_COUNT_PAGE_CACHE)
             values[kind] *= (kind < WH_HARDWARE_COUNTERS ? self->step.cpu : 1) / seconds;
     self->snapshot.memory = values[WH_COUNT_MEMORY];
-    reading->stuck = is_stuck(self);
+    self->quiet_steps = values[WH_COUNT_CPU] < QUIET_CPU ? self->quiet_steps + 1 : 0;
+    reading->stuck = wh_hang_check(&self->hang, &self->family, &self->unwinder, self->quiet_steps);
     double own_cpu = in_seconds(read_clock(CLOCK_THREAD_CPUTIME_ID));
     wh_workload_cost seen = {values[WH_COUNT_CPU], values[WH_COUNT_SWITCHES],
                              self->step.samples / seconds,
@@ -220,6 +211,7 @@ int wh_probe_exit_status(const wh_probe *self) {
 void wh_probe_close(wh_probe *self) {
     wh_sampler_free(&self->sampler);
     wh_hardware_free(&self->hardware);
+    wh_hang_free(&self->hang);
     wh_family_free(&self->family);
     wh_unwinder_free(&self->unwinder);
     if (self->handle >= 0)

@@ -5,6 +5,7 @@
 #include "base/run.h"
 #include "probe/family.h"
 #include "probe/governor.h"
+#include "probe/hang.h"
 #include "probe/sampler.h"
 
 /* A reading is the counters over half a second. All are rates, except memory and page cache. NaN
@@ -13,8 +14,8 @@
 typedef struct {
     wh_instant from, to;
     double values[WH_COUNTS];
-    bool stuck; /* It is stopped, waits for a device, or leaves requests unread while it does
-                   nothing. */
+    bool stuck;
+    const wh_hang *hang; /* What it is stuck on. It lasts until the next reading. May be NULL. */
 } wh_counter_reading;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     wh_sampler sampler;
     wh_hardware hardware;
     wh_unwinder unwinder;
+    wh_hang hang;
     wh_budget budget;
     wh_random random;
     int handle;  /* A pidfd, or -1. */

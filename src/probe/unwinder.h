@@ -35,6 +35,7 @@ typedef struct {
     wh_functions *functions;
     WH_LIST(wh_known_binary) binaries;
     struct wh_cached_rule *rules;
+    char notice[512]; /* Why names are missing. Whoever tells the user empties it. */
 } wh_unwinder;
 
 /* Fills in the stack's functions, as far as they can be found. Its time must be set. */

@@ -1,14 +1,17 @@
-/* The output of `watch`: its events (events.c), and the live view (live_view.c). */
+/* The output of `watch`: its events (events.c, fault_events.c), and the live view (live_view.c). */
 #pragma once
 
 #include "document/json.h"
 #include "document/page.h"
 #include "watch/watcher.h"
 
+/* One of the words in `choices`, which has a | between each two. */
+json_t *wh_json_choice(const char *choices, size_t index);
 /* Every event has `event`, `time` and `reason`. This takes over the reason. */
 json_t *wh_watch_event(const char *name, wh_instant time, json_t *reason);
 json_t *wh_watch_start_event(const wh_probe *probe, const char *name, size_t known_phases);
 json_t *wh_watch_event_of(const wh_phase_catalog *known, const wh_event *event);
+json_t *wh_watch_fault_event(wh_instant time, const wh_live_phase *phase, const wh_fault *fault);
 /* `status` is as wait gives it, or -1 if that is unknown. */
 json_t *wh_watch_crash_event(wh_instant time, const wh_live_phase *phase, int status);
 json_t *wh_watch_end_event(const wh_probe *probe, const wh_phase_catalog *known, bool ended,

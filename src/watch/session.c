@@ -122,6 +122,11 @@ static wh_status take_reading(session *self) {
                       json_string(
                           "The process now runs another program. whorl goes on with that one."))));
     self->probe.family.replaced = false;
+    char *notice = self->probe.unwinder.notice;
+    if (*notice)
+        WH_TRY(
+            tell(self, wh_watch_event("notice", self->probe.snapshot.time, json_string(notice))));
+    *notice = '\0';
     if (self->options->store)
         self->readings[self->reading_count++] = self->probe.reading;
     /* A store that is busy gets a second chance before anything is lost. */
