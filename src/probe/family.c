@@ -7,52 +7,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-wh_thread_role wh_thread_role_of(const char *name) {
-    static const char *const marks[WH_THREAD_ROLES] = {
-        [WH_SERVING] = "",
-        [WH_COMPILING] = "C1 Compiler|C2 Compiler|JVMCI|Sweeper thread",
-        [WH_COLLECTING] =
-            ("GC Thread|GC task|G1 |VM Thread|VM "
-             "Periodic|ZWorker|ZDriver|ZDirector|ZStat|Shenandoah|Finalizer|Reference Handl|"
-             "Service Thread|Monitor "
-             "Deflati|jemalloc_bg|autovacuum|mc-lru|mc-itemcrawler|mc-slabmaint|mc-assocmaint|"
-             "purge"),
-        [WH_FLUSHING] =
-            ("flush|checkpoint|background "
-             "writ|walwriter|bio_|redis-rdb|redis-aof|compaction|page_cleaner|MVStore|mc-log")};
-    for (wh_thread_role role = WH_COMPILING; role < WH_THREAD_ROLES; role++)
-        for (wh_slice rest = wh_slice_of(marks[role]), mark; wh_slice_split(&rest, '|', &mark);)
-            for (const char *at = name; *at; at++)
-                if (strncasecmp(at, mark.data, mark.length) == 0)
-                    return role;
-    return WH_SERVING;
-}
-
-static wh_thread_role read_role(const wh_process *process, pid_t thread) {
-    char path[48], text[64];
-    snprintf(path, sizeof path, "task/%d/comm", thread);
-    wh_proc_read(process->space.folder, path, text, sizeof text);
-    wh_thread_role role = wh_thread_role_of(text);
-    if (role || thread != process->space.pid)
-        return role;
-    wh_proc_read(process->space.folder, "cmdline", text, sizeof text);
-    const char *title = strstr(text, ": "); /* As in "postgres: checkpointer". */
-    return title ? wh_thread_role_of(title) : WH_SERVING;
-}
+/* A background thread gets a meter if it has this many samples, or runs for this long, between two
+ * surveys. */
+enum { BUSY_SAMPLES = 10 };
+#define BUSY_SECONDS 0.002
 
 static wh_thread *find_thread(wh_process *process, pid_t id) {
     for (size_t i = 0; i < process->threads.count; i++)
         if (process->threads.items[i].id == id)
             return &process->threads.items[i];
-    if (process->threads.count == WH_MOST_THREADS ||
-        WH_PUSH(&process->threads, (wh_thread){id, read_role(process, id)}) != WH_OK)
+    wh_thread thread = {id, wh_thread_named_role(process->space.folder, process->space.pid, id)};
+    if (process->threads.count == WH_MOST_THREADS || WH_PUSH(&process->threads, thread) != WH_OK)
         return NULL;
     return &process->threads.items[process->threads.count - 1];
 }
 
-wh_thread_role wh_process_role(wh_process *process, pid_t thread) {
-    const wh_thread *found = find_thread(process, thread);
-    return found ? found->role : WH_SERVING;
+static wh_thread_role role_of(const wh_family *self, const wh_thread *thread) {
+    return !thread->named_role && thread->habit == WH_AIDE && self->labour.aides_in_background
+               ? WH_OTHER_BACKGROUND
+               : thread->named_role;
+}
+
+wh_thread_role wh_family_sampled(wh_family *self, wh_process *process, const wh_raw_sample *sample,
+                                 bool *metered) {
+    wh_thread *thread = find_thread(process, sample->thread);
+    *metered = false;
+    if (!thread)
+        return WH_SERVING;
+    if (!thread->named_role && thread->habit != WH_USES_SOCKETS &&
+        wh_is_socket(process->space.folder, sample->call_argument))
+        thread->habit = WH_USES_SOCKETS;
+    wh_thread_role role = role_of(self, thread);
+    *metered = wh_meters_follow(&self->meters, process->space.folder, thread->id, role,
+                                ++thread->samples >= BUSY_SAMPLES);
+    return role;
 }
 
 static uint64_t program_of(int folder) {
@@ -102,39 +90,60 @@ static void free_process(wh_process *process) {
     close(process->space.folder);
 }
 
-static void survey_thread(wh_process *process, wh_thread *thread, double *counts,
-                          wh_pids *children) {
+/* What one survey adds up. */
+typedef struct {
+    double *counts;
+    wh_labour labour;
+    wh_pids children;
+} tally;
+
+static void survey_thread(wh_family *self, wh_process *process, wh_thread *thread, tally *sums) {
     enum { SURVEYS_TO_NAME = 4, SURVEYS_FOR_CHILDREN = 8 };
     char path[48], text[4096], *at = text;
+    int folder = process->space.folder;
+    if (thread->surveys < SURVEYS_TO_NAME)
+        thread->named_role = wh_thread_named_role(folder, process->space.pid, thread->id);
     snprintf(path, sizeof path, "task/%d/schedstat", thread->id);
-    if (wh_proc_read(process->space.folder, path, text, sizeof text)) {
-        strtod(at, &at);
-        /* Nanoseconds to hundredths of a second, so that the rate is a percentage. */
-        double wait = strtod(at, &at) / 1e7, switches = strtod(at, &at);
-        counts[WH_COUNT_WAIT] +=
-            thread->surveys && thread->role == WH_SERVING ? wait - thread->wait : 0;
-        counts[WH_COUNT_SWITCHES] += thread->surveys ? switches - thread->switches : 0;
+    if (wh_proc_read(folder, path, text, sizeof text)) {
+        /* The wait is in hundredths of a second, so that its rate is a percentage. */
+        double cpu = strtod(at, &at) / 1e9, wait = strtod(at, &at) / 1e7,
+               switches = strtod(at, &at), ran = thread->surveys ? cpu - thread->cpu : 0;
+        if (!thread->named_role && thread->habit != WH_USES_SOCKETS && cpu > thread->cpu) {
+            wh_thread_habit habit = wh_thread_blocked_habit(folder, thread->id);
+            thread->habit = habit ? habit : thread->habit;
+        }
+        wh_thread_role role = role_of(self, thread);
+        if (thread->surveys) {
+            sums->counts[WH_COUNT_WAIT] += role == WH_SERVING ? wait - thread->wait : 0;
+            sums->counts[WH_COUNT_SWITCHES] += switches - thread->switches;
+        }
+        if (thread->surveys && !thread->named_role) {
+            sums->labour.cpu[thread->habit] += ran;
+            sums->labour.switches[thread->habit] += switches - thread->switches;
+        }
+        wh_meters_follow(&self->meters, folder, thread->id, role, ran >= BUSY_SECONDS);
+        thread->cpu = cpu;
         thread->wait = wait;
         thread->switches = switches;
     }
-    thread->role =
-        thread->surveys < SURVEYS_TO_NAME ? read_role(process, thread->id) : thread->role;
+    thread->samples = 0;
     thread->seen = true;
     snprintf(path, sizeof path, "task/%d/children", thread->id);
     if ((thread->surveys++ % SURVEYS_FOR_CHILDREN == 0 || thread->id == process->space.pid) &&
-        wh_proc_read(process->space.folder, path, text, sizeof text))
-        for (at = text; strchr(at, ' ') && WH_PUSH(children, (pid_t)strtol(at, NULL, 10)) == WH_OK;)
+        wh_proc_read(folder, path, text, sizeof text))
+        for (at = text;
+             strchr(at, ' ') && WH_PUSH(&sums->children, (pid_t)strtol(at, NULL, 10)) == WH_OK;)
             at = strchr(at, ' ') + 1;
 }
 
-static void survey_threads(wh_process *process, double *counts, wh_pids *children) {
+static void survey_threads(wh_family *self, wh_process *process, tally *sums) {
     WH_AUTO(wh_list_free) wh_pids ids = {0};
     size_t kept = 0;
     wh_proc_list(process->space.folder, "task", &ids);
     for (size_t i = 0; i < ids.count; i++) {
         wh_thread *thread = find_thread(process, ids.items[i]);
         if (thread)
-            survey_thread(process, thread, counts, children);
+            survey_thread(self, process, thread, sums);
     }
     for (size_t i = 0; i < process->threads.count; i++)
         if (process->threads.items[i].seen) {
@@ -169,18 +178,19 @@ static void survey_process(wh_process *process, bool root, double *counts) {
 
 void wh_family_survey(wh_family *self, double counts[WH_COUNTS]) {
     char text[512];
+    tally sums = {counts};
     counts[WH_COUNT_MEMORY] = 0;
     counts[WH_COUNT_PAGE_CACHE] = wh_proc_read(self->proc, "meminfo", text, sizeof text)
                                       ? wh_proc_field(text, "Cached") * 1024
                                       : NAN;
     for (size_t i = 0; i < self->processes.count; i++) {
-        WH_AUTO(wh_list_free) wh_pids children = {0};
+        sums.children.count = 0;
         wh_process *process = &self->processes.items[i];
         /* A main thread that has left before the others is a zombie too, but its process goes on.
          */
         bool alive = wh_proc_stat_read(process->space.folder, &process->stat);
         if (alive)
-            survey_threads(process, counts, &children);
+            survey_threads(self, process, &sums);
         alive &= process->stat.state != 'Z' || process->threads.count > 1;
         self->ended |= !alive && i == 0;
         if (!alive && i > 0) {
@@ -196,14 +206,17 @@ void wh_family_survey(wh_family *self, double counts[WH_COUNTS]) {
             process->program = program;
         }
         survey_process(process, i == 0, counts);
-        for (size_t child = 0; child < children.count; child++)
-            wh_family_find(self, children.items[child]);
+        for (size_t child = 0; child < sums.children.count; child++)
+            wh_family_find(self, sums.children.items[child]);
     }
+    wh_list_free(&sums.children);
+    wh_labour_add(&self->labour, &sums.labour);
 }
 
 void wh_family_free(wh_family *self) {
     for (size_t i = 0; i < self->processes.count; i++)
         free_process(&self->processes.items[i]);
     wh_list_free(&self->processes);
+    wh_meters_free(&self->meters);
     close(self->proc);
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "probe/counters.h"
+#include "probe/meters.h"
 #include "probe/proc.h"
+#include "probe/roles.h"
+#include "probe/sampler.h"
 #include "probe/unwinder.h"
 
 #include <time.h>
@@ -11,9 +14,11 @@ enum { WH_MOST_PROCESSES = 2000, WH_MOST_THREADS = 20000 };
 
 typedef struct {
     pid_t id;
-    wh_thread_role role;
-    unsigned surveys;      /* How many have seen it. Threads are often named after they start. */
-    double wait, switches; /* So far. */
+    wh_thread_role named_role;
+    wh_thread_habit habit;
+    unsigned samples; /* Since the last survey. */
+    unsigned surveys; /* How many have seen it. Threads are often named after they start. */
+    double cpu, wait, switches; /* So far. */
     bool seen;
 } wh_thread;
 
@@ -30,13 +35,15 @@ typedef struct {
     int proc;
     WH_LIST(wh_process) processes; /* The root first. */
     bool ended, replaced;          /* The root process has exited; it has called exec. */
+    wh_labour labour;
+    wh_meters meters;
 } wh_family;
 
 /* NULL if it is gone, or there is no room. It lasts until the next call that may add one. */
 wh_process *wh_family_find(wh_family *self, pid_t pid);
-wh_thread_role wh_process_role(wh_process *process, pid_t thread);
-/* By a thread's name or, for a server that renames its processes, by its title. */
-wh_thread_role wh_thread_role_of(const char *name);
+/* Learns from a sample, and returns its thread's role. Sets `metered` if that has a meter. */
+wh_thread_role wh_family_sampled(wh_family *self, wh_process *process, const wh_raw_sample *sample,
+                                 bool *metered);
 
 /* The CPU seconds used since the last call. */
 double wh_family_cpu(wh_family *self);

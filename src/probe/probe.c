@@ -19,6 +19,8 @@
 #define WAKING_CPU 0.02
 /* whorl samples an idle process all the time only if it may take this share of a core. */
 #define ROOMY_BUDGET 0.02
+/* Linux adds to a running thread's CPU time in steps of up to this. */
+#define ACCOUNTING_SECONDS 0.01
 
 static wh_instant read_clock(clockid_t clock) {
     struct timespec time;
@@ -98,7 +100,9 @@ static void take(void *user, const wh_raw_sample *sample) {
         return;
     wh_stack *stack = &self->stacks[self->snapshot.stack_count++];
     stack->time = sample->nanoseconds / 1000 + self->clock_offset;
-    stack->role = (uint16_t)wh_process_role(process, sample->thread);
+    bool metered = false;
+    stack->role = (uint16_t)wh_family_sampled(&self->family, process, sample, &metered);
+    self->unmetered_samples[stack->role] += !metered;
     wh_unwind(&self->unwinder, &process->space, sample->registers, &sample->stack, stack);
 }
 
@@ -133,16 +137,19 @@ static void take_reading(wh_probe *self) {
     self->step.own_cpu = own_cpu;
 }
 
-/* Only the total CPU time is exact. Background threads get a share by their number of samples. */
+/* The total is exact, and so are the meters. What is left is shared out by the samples. */
 static void share_out_cpu(wh_probe *self, double cpu) {
-    wh_snapshot *snapshot = &self->snapshot;
-    double counts[WH_THREAD_ROLES] = {0}, all = (double)snapshot->stack_count;
-    for (size_t i = 0; i < snapshot->stack_count; i++)
-        counts[self->stacks[i].role]++;
-    snapshot->cpu[WH_SERVING] = cpu;
-    for (wh_thread_role role = WH_SERVING + 1; role < WH_THREAD_ROLES; role++) {
-        snapshot->cpu[role] = counts[role] > 0 ? cpu * counts[role] / all : 0;
-        snapshot->cpu[WH_SERVING] -= snapshot->cpu[role];
+    double *shares = self->snapshot.cpu, left = cpu - self->overmetered, samples = 0;
+    for (wh_thread_role role = 0; role < WH_THREAD_ROLES; role++) {
+        left -= shares[role];
+        samples += self->unmetered_samples[role];
+    }
+    self->overmetered = fmin(fmax(-left, 0), ACCOUNTING_SECONDS);
+    left = fmax(left, 0);
+    for (wh_thread_role role = 0; role < WH_THREAD_ROLES; role++) {
+        shares[role] +=
+            left * (samples > 0 ? self->unmetered_samples[role] / samples : role == WH_SERVING);
+        self->unmetered_samples[role] = 0;
     }
 }
 
@@ -172,6 +179,8 @@ bool wh_probe_tick(wh_probe *self) {
     sample_until_tick(self);
     wh_instant time = now(self);
     double cpu = wh_family_cpu(&self->family);
+    memset(self->snapshot.cpu, 0, sizeof self->snapshot.cpu);
+    wh_meters_read(&self->family.meters, self->snapshot.cpu);
     self->snapshot.seconds = in_seconds(time - self->snapshot.time);
     self->snapshot.time = time;
     self->snapshot.stack_count = 0;

@@ -40,6 +40,8 @@ typedef struct {
         wh_instant from;
         double cpu, samples, own_cpu;
     } step;
+    double unmetered_samples[WH_THREAD_ROLES]; /* In this tick. */
+    double overmetered; /* CPU time that the meters have shown, and the total is yet to show. */
     size_t quiet_steps;
     double all_cpu, all_overhead, first_own_cpu;
 } wh_probe;

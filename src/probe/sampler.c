@@ -16,8 +16,8 @@ enum {
     SMALLEST_RING = 128 << 10,
     LARGEST_RECORD = 65536
 };
-/* BP, SP and IP, by their numbers on x86-64. */
-#define REGISTERS (7 << 6)
+/* CX, DI, BP, SP and IP, by their numbers on x86-64. */
+#define REGISTERS (1 << 2 | 15 << 5)
 
 int wh_perf_open(struct perf_event_attr *attributes, pid_t thread, int cpu, bool *user_only) {
     attributes->size = sizeof *attributes;
@@ -93,7 +93,7 @@ static bool parse(const uint8_t *record, size_t size, wh_raw_sample *out) {
     struct {
         struct perf_event_header header;
         uint32_t process, thread;
-        uint64_t time, abi, bp, sp, ip, room;
+        uint64_t time, abi, cx, di, bp, sp, ip, room;
     } head;
     uint64_t filled = 0;
     if (size < sizeof head + sizeof filled)
@@ -107,7 +107,9 @@ static bool parse(const uint8_t *record, size_t size, wh_raw_sample *out) {
                            (pid_t)head.thread,
                            (int64_t)head.time,
                            {head.ip, head.sp, head.bp},
-                           {head.sp, record + sizeof head, WH_MIN(filled, head.room)}};
+                           {head.sp, record + sizeof head, WH_MIN(filled, head.room)},
+                           /* The instruction that makes a system call leaves IP in CX. */
+                           head.cx == head.ip ? head.di : 0};
     return true;
 }
 

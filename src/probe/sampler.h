@@ -28,6 +28,7 @@ typedef struct {
     int64_t nanoseconds; /* On the monotonic clock. */
     wh_registers registers;
     wh_stack_copy stack;
+    uint64_t call_argument; /* The first, of the system call that it is in; else 0. */
 } wh_raw_sample;
 
 /* 0, or the errno that says why not. */

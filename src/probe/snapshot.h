@@ -13,17 +13,28 @@ typedef enum {
     WH_COMPILING,
     WH_COLLECTING,
     WH_FLUSHING,
+    WH_OTHER_BACKGROUND,
     WH_THREAD_ROLES
 } wh_thread_role;
-#define WH_THREAD_ROLE_KEYS "serving|jit|gc|flushing"
+#define WH_THREAD_ROLE_KEYS "serving|jit|gc|flushing|other"
 
-enum { WH_MOST_FRAMES = 61, WH_MOST_STACKS = 256, WH_MOST_FUNCTIONS = 16384 };
+enum { WH_MOST_FRAMES = 120, WH_MOST_STACKS = 256, WH_MOST_FUNCTIONS = 16384 };
 
 typedef struct {
     wh_instant time;
-    uint16_t role, depth;
-    uint16_t functions[WH_MOST_FRAMES]; /* The leaf first, and each only once. */
+    uint16_t role, depth, frame_count;
+    /* Both have the leaf first. The `depth` functions are the frames without their repeats. */
+    uint16_t functions[WH_MOST_FRAMES], frames[WH_MOST_FRAMES];
 } wh_stack;
+
+/* Adds the next caller. There must be room. */
+static inline void wh_stack_push(wh_stack *stack, uint16_t function) {
+    stack->frames[stack->frame_count++] = function;
+    for (size_t i = 0; i < stack->depth; i++)
+        if (stack->functions[i] == function)
+            return;
+    stack->functions[stack->depth++] = function;
+}
 
 typedef struct {
     wh_instant time;                      /* Of its end. */

@@ -139,35 +139,29 @@ static const wh_unwind_rule *rule_at(wh_unwinder *self, wh_address_space *space,
     return &cached->rule;
 }
 
-static void add_function(wh_stack *stack, uint16_t function) {
-    for (size_t i = 0; i < stack->depth; i++)
-        if (stack->functions[i] == function)
-            return;
-    stack->functions[stack->depth++] = function;
-}
-
 void wh_unwind(wh_unwinder *self, wh_address_space *space, wh_registers registers,
                const wh_stack_copy *copy, wh_stack *stack) {
     self->rules = self->rules ? self->rules : calloc(CACHED_RULES, sizeof *self->rules);
-    stack->depth = 0;
+    stack->depth = stack->frame_count = 0;
     if (stack->time - space->read_at > STALE_MAPS)
         read_maps(self, space, stack->time);
     bool more = self->rules, stopped_here = true;
-    for (size_t step = 0; more && step < MOST_STEPS && stack->depth < WH_MOST_FRAMES; step++) {
+    for (size_t step = 0; more && step < MOST_STEPS && stack->frame_count < WH_MOST_FRAMES;
+         step++) {
         if (space->jvm && wh_jvm_owns(space->jvm, registers.ip)) {
             const char *name = NULL;
             uint16_t function = 0;
             more = wh_jvm_step(space->jvm, copy, stopped_here, &registers, &name);
             stopped_here = false;
             if (name && wh_functions_add(self->functions, name, name, &function))
-                add_function(stack, function);
+                wh_stack_push(stack, function);
             continue;
         }
         /* A return address may be the first byte after its function. */
         const wh_unwind_rule *rule =
             rule_at(self, space, registers.ip - !stopped_here, stack->time);
         if (rule && rule->named)
-            add_function(stack, rule->function);
+            wh_stack_push(stack, rule->function);
         more = rule && wh_unwind_rule_apply(rule, copy, &registers);
         stopped_here = rule && rule->signal;
     }

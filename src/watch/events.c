@@ -62,7 +62,8 @@ json_t *wh_watch_start_event(const wh_probe *probe, const char *name, size_t kno
 
 static json_t *phase_event(const wh_phase_catalog *known, const wh_event *event) {
     static const char *const threads[WH_THREAD_ROLES] = {
-        "Phase", "JIT threads: phase", "GC threads: phase", "Flushing threads: phase"};
+        "Phase", "JIT threads: phase", "GC threads: phase", "Flushing threads: phase",
+        "Background threads: phase"};
     const wh_live_phase *phase = event->phase;
     const char *workload = wh_phase_catalog_workload(known, phase);
     WH_LOCAL_BUFFER(name);

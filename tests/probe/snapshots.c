@@ -64,9 +64,11 @@ static void read_snapshot(const json_t *line, wh_snapshot *snapshot) {
     WH_JSON_EACH(item, json_array_get(line, 4)) {
         wh_stack *stack = &probe.stacks[snapshot->stack_count++];
         *stack = (wh_stack){(wh_instant)number_at(item, 0), (uint16_t)number_at(item, 1)};
-        for (const char *name; (name = json_string_value(json_array_get(item, 2 + stack->depth)));)
-            wh_functions_add(&watcher.catalog.functions, name, name,
-                             &stack->functions[stack->depth++]);
+        uint16_t function = 0;
+        for (const char *name;
+             (name = json_string_value(json_array_get(item, 2 + stack->frame_count))) &&
+             wh_functions_add(&watcher.catalog.functions, name, name, &function);)
+            wh_stack_push(stack, function);
     }
 }
 
