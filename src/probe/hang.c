@@ -1,18 +1,32 @@
 #include "probe/hang.h"
 
-/* Reading the socket tables is slow, so it is done only for an idle process, and less often the
- * longer that stays idle. */
-bool wh_hang_check(wh_hang *self, wh_family *family, wh_unwinder *unwinder, size_t quiet_steps) {
+/* Reading the socket tables is slow, so it is done less often the longer a process stays idle. */
+static wh_hang_kind why_idle(const wh_hang *self, const wh_process *root, size_t quiet_steps) {
     enum { EAGER_STEPS = 8, PATIENT_STEPS = 10 };
+    if (root->stat.state == 'T' || root->stat.state == 't')
+        return WH_STOPPED;
+    if (root->stat.state == 'D')
+        return WH_DEVICE;
+    bool due = self->kind || quiet_steps <= EAGER_STEPS || quiet_steps % PATIENT_STEPS == 0;
+    /* Requests that a deadlock leaves unread are no second hang. */
+    return due && !wh_deadlocks_any(&self->deadlocks) && wh_proc_unread(root->space.folder) > 0
+               ? WH_UNREAD_REQUESTS
+               : WH_NO_HANG;
+}
+
+bool wh_hang_check(wh_hang *self, wh_family *family, wh_unwinder *unwinder, size_t quiet_steps) {
+    wh_stuck_threads_free(&self->threads);
+    if (wh_deadlocks_check(&self->deadlocks, family, unwinder, &self->threads) != WH_OK)
+        wh_stuck_threads_free(&self->threads);
     const wh_process *root = family->processes.items;
-    (void)unwinder;
-    if (quiet_steps == 0 || root->stat.state == 'T' || root->stat.state == 'D')
-        self->stuck = quiet_steps > 0;
-    else if (quiet_steps <= EAGER_STEPS || quiet_steps % PATIENT_STEPS == 0)
-        self->stuck = wh_proc_unread(root->space.folder) > 0;
-    return self->stuck;
+    wh_hang_kind idle = quiet_steps ? why_idle(self, root, quiet_steps) : WH_NO_HANG;
+    self->kind = self->threads.count ? WH_DEADLOCK : idle;
+    if (self->kind == WH_DEVICE)
+        wh_stuck_threads_add_main(&self->threads, &root->space);
+    return idle != WH_NO_HANG;
 }
 
 void wh_hang_free(wh_hang *self) {
-    *self = (wh_hang){0};
+    wh_stuck_threads_free(&self->threads);
+    wh_deadlocks_free(&self->deadlocks);
 }

@@ -2,6 +2,7 @@
 
 #include "probe/jvm_leaf.h"
 #include "probe/jvm_names.h"
+#include "probe/jvm_threads.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -14,6 +15,7 @@ struct wh_jvm {
     wh_jvm_tables tables;
     wh_jvm_code code;
     wh_jvm_names names;
+    wh_jvm_threads threads;
 };
 
 typedef struct {
@@ -26,17 +28,25 @@ typedef struct {
     const char *name;
 } stepping;
 
-wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user) {
-    wh_jvm *jvm = calloc(1, sizeof *jvm);
-    if (jvm && wh_jvm_tables_read(&jvm->tables, pid, find, user) &&
-        wh_jvm_code_open(&jvm->code, &jvm->tables))
+wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user, wh_blind_spot *spot) {
+    wh_jvm_tables tables;
+    *spot = wh_jvm_tables_read(&tables, pid, find, user);
+    wh_jvm *jvm = *spot ? NULL : calloc(1, sizeof *jvm);
+    if (jvm && wh_jvm_code_open(&jvm->code, &tables)) {
+        jvm->tables = tables;
+        jvm->threads.tables = &jvm->tables;
         return jvm;
+    }
     free(jvm);
     return NULL;
 }
 
 void wh_jvm_close(wh_jvm *jvm) {
     free(jvm);
+}
+
+wh_jvm_threads *wh_jvm_threads_of(wh_jvm *jvm) {
+    return &jvm->threads;
 }
 
 bool wh_jvm_owns(const wh_jvm *jvm, uint64_t address) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "probe/frame.h"
+#include "probe/unwinder_notices.h"
 
 #include <sys/types.h>
 
@@ -11,10 +12,13 @@ typedef struct wh_jvm wh_jvm;
 /* The address in the process of a symbol that libjvm exports, or 0. */
 typedef uint64_t (*wh_jvm_symbol)(void *user, const char *name);
 
-/* NULL if its tables cannot be read, or not yet: a JVM that is starting may be tried again. */
-wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user);
+/* NULL if its tables cannot be read, and then `spot` says why. A JVM that is starting may be tried
+ * again: its tables are unknown while libjvm is being loaded, and after that nothing is hidden. */
+wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user, wh_blind_spot *spot);
 /* Takes NULL. */
 void wh_jvm_close(wh_jvm *jvm);
+
+struct wh_jvm_threads *wh_jvm_threads_of(wh_jvm *jvm);
 
 /* Whether the address is in the code cache. It reads nothing from the process. */
 bool wh_jvm_owns(const wh_jvm *jvm, uint64_t address);

@@ -18,6 +18,12 @@ static size_t read_symbol(const wh_jvm_tables *tables, uint64_t symbol, char *te
     return length;
 }
 
+bool wh_jvm_symbol_is(const wh_jvm_tables *tables, uint64_t symbol, const char *name) {
+    char text[WH_JVM_NAME_SIZE];
+    return wh_slice_equal((wh_slice){text, read_symbol(tables, symbol, text, sizeof text)},
+                          wh_slice_of(name));
+}
+
 /* A hidden class, such as a lambda's, ends in an address that differs from run to run. */
 static size_t tidy_class(char *text, size_t length) {
     const char *address = memmem(text, length, "+0x", 3);

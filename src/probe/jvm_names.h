@@ -14,6 +14,7 @@ typedef struct {
     char texts[WH_JVM_SLOTS][WH_JVM_NAME_SIZE];
 } wh_jvm_names;
 
+bool wh_jvm_symbol_is(const wh_jvm_tables *tables, uint64_t symbol, const char *name);
 /* Printable UTF-8 that lasts until the next call, or NULL if no Method is there. */
 const char *wh_jvm_method_name(wh_jvm_names *names, const wh_jvm_tables *tables, uint64_t method,
                                int64_t now_ms);

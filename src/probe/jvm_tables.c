@@ -1,10 +1,11 @@
 #include "probe/jvm_tables.h"
 
 #include "base/text.h"
+#include "probe/proc.h"
 
-#include <sys/uio.h>
+#include <errno.h>
 
-enum { PAGE = 4096, MOST_ENTRIES = 4096, LONGEST_NAME = 48 };
+enum { MOST_ENTRIES = 4096, LONGEST_NAME = 48 };
 
 /* A field that has moved between releases has a row for each place. */
 static const struct {
@@ -39,6 +40,45 @@ static const struct {
     {WH_JVM_CLASS_NAME, "Klass", "_name"},
     {WH_JVM_SYMBOL_LENGTH, "Symbol", "_length"},
     {WH_JVM_SYMBOL_BODY, "Symbol", "_body[0]"},
+    {WH_JVM_THREADS, "ThreadsSMRSupport", "_java_thread_list"},
+    {WH_JVM_THREADS_LENGTH, "ThreadsList", "_length"},
+    {WH_JVM_THREADS_ITEMS, "ThreadsList", "_threads"},
+    {WH_JVM_THREAD_OBJECT, "JavaThread", "_threadObj"},
+    {WH_JVM_THREAD_ANCHOR, "JavaThread", "_anchor"},
+    {WH_JVM_THREAD_MONITOR, "JavaThread", "_current_pending_monitor"},
+    {WH_JVM_THREAD_NATIVE, "JavaThread", "_osthread"},
+    {WH_JVM_THREAD_NATIVE, "Thread", "_osthread"},
+    {WH_JVM_THREAD_STACK_END, "JavaThread", "_stack_base"},
+    {WH_JVM_THREAD_STACK_SIZE, "JavaThread", "_stack_size"},
+    {WH_JVM_NATIVE_ID, "OSThread", "_thread_id"},
+    {WH_JVM_ANCHOR_IP, "JavaFrameAnchor", "_last_Java_pc"},
+    {WH_JVM_ANCHOR_SP, "JavaFrameAnchor", "_last_Java_sp"},
+    {WH_JVM_ANCHOR_BP, "JavaFrameAnchor", "_last_Java_fp"},
+    {WH_JVM_MONITOR_OWNER, "ObjectMonitor", "_owner"},
+    {WH_JVM_MONITOR_OBJECT, "ObjectMonitor", "_object"},
+    {WH_JVM_FLAGS, "JVMFlag", "flags"},
+    {WH_JVM_FLAG_COUNT, "JVMFlag", "numFlags"},
+    {WH_JVM_FLAG_NAME, "JVMFlag", "_name"},
+    {WH_JVM_FLAG_VALUE, "JVMFlag", "_addr"},
+    {WH_JVM_OOP_BASE, "CompressedOops", "_narrow_oop._base"},
+    {WH_JVM_OOP_BASE, "CompressedOops", "_base"},
+    {WH_JVM_OOP_SHIFT, "CompressedOops", "_narrow_oop._shift"},
+    {WH_JVM_OOP_SHIFT, "CompressedOops", "_shift"},
+    {WH_JVM_CLASS_BASE, "CompressedKlassPointers", "_narrow_klass._base"},
+    {WH_JVM_CLASS_BASE, "CompressedKlassPointers", "_base"},
+    {WH_JVM_CLASS_SHIFT, "CompressedKlassPointers", "_narrow_klass._shift"},
+    {WH_JVM_CLASS_SHIFT, "CompressedKlassPointers", "_shift"},
+    {WH_JVM_CLASS_SUPER, "Klass", "_super"},
+    {WH_JVM_CLASS_LAYOUT, "Klass", "_layout_helper"},
+    {WH_JVM_CLASS_POOL, "InstanceKlass", "_constants"},
+    {WH_JVM_CLASS_FIELDS, "InstanceKlass", "_fields"},
+    {WH_JVM_CLASS_FIELD_COUNT, "InstanceKlass", "_java_fields_count"},
+    {WH_JVM_CLASS_FIELD_STREAM, "InstanceKlass", "_fieldinfo_stream"},
+    {WH_JVM_THREAD_OWNER_ID, "JavaThread", "_monitor_owner_id"},
+    {WH_JVM_THREAD_LOCK_STACK, "JavaThread", "_lock_stack"},
+    {WH_JVM_LOCK_STACK_TOP, "LockStack", "_top"},
+    {WH_JVM_LOCK_STACK_BASE, "LockStack", "_base[0]"},
+    {WH_JVM_MONITOR_STACK_LOCKER, "ObjectMonitor", "_stack_locker"},
 };
 
 typedef struct {
@@ -49,12 +89,7 @@ typedef struct {
 } reading;
 
 size_t wh_jvm_read(const wh_jvm_tables *tables, uint64_t address, void *bytes, size_t size) {
-    /* The kernel promises a partial read only between one vector and the next. */
-    size_t first = WH_MIN(size, PAGE - address % PAGE);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the addresses are another process's. */
-    struct iovec from[] = {{(void *)address, first}, {(void *)(address + first), size - first}};
-    ssize_t count = process_vm_readv(tables->pid, &(struct iovec){bytes, size}, 1, from, 2, 0);
-    return count > 0 ? (size_t)count : 0;
+    return wh_proc_memory(tables->pid, address, bytes, size);
 }
 
 void wh_jvm_read_text(const wh_jvm_tables *tables, uint64_t address, char *text, size_t size) {
@@ -65,17 +100,18 @@ void wh_jvm_read_object(const wh_jvm_tables *tables, uint64_t address, wh_jvm_ob
     object->size = wh_jvm_read(tables, address, object->bytes, sizeof object->bytes);
 }
 
-static uint64_t read_number(const wh_jvm_tables *tables, uint64_t address, size_t width) {
+uint64_t wh_jvm_read_number(const wh_jvm_tables *tables, uint64_t address, size_t width) {
     uint64_t value = 0;
     return wh_jvm_read(tables, address, &value, width) == width ? value : 0;
 }
 
 uint64_t wh_jvm_read_word(const wh_jvm_tables *tables, uint64_t address) {
-    return read_number(tables, address, sizeof(uint64_t));
+    return wh_jvm_read_number(tables, address, sizeof(uint64_t));
 }
 
 uint64_t wh_jvm_read_field(const wh_jvm_tables *tables, uint64_t address, wh_jvm_field field) {
-    return read_number(tables, address + tables->fields[field].offset, tables->fields[field].width);
+    return wh_jvm_read_number(tables, address + tables->fields[field].offset,
+                              tables->fields[field].width);
 }
 
 uint64_t wh_jvm_object_field(const wh_jvm_tables *tables, const wh_jvm_object *object,
@@ -113,7 +149,7 @@ static void read_fields(reading *state) {
         for (size_t w = 0; w < WH_COUNT(wanted); w++) {
             if (strcmp(type, wanted[w].type) != 0 || strcmp(name, wanted[w].name) != 0)
                 continue;
-            bool is_static = read_number(tables, entry + static_at, sizeof(int32_t));
+            bool is_static = wh_jvm_read_number(tables, entry + static_at, sizeof(int32_t));
             tables->fields[wanted[w].field].offset =
                 wh_jvm_read_word(tables, entry + (is_static ? address_at : offset_at));
             /* Most pointer types have no entry among the types. */
@@ -137,19 +173,27 @@ static void read_sizes(reading *state) {
             tables->block_size = size;
         if (strcmp(type, "ConstantPool") == 0)
             tables->pool_size = size;
+        if (strcmp(type, "JVMFlag") == 0)
+            tables->flag_size = size;
         for (size_t f = 0; f < WH_JVM_FIELDS; f++)
             if (strcmp(type, state->field_types[f]) == 0)
                 tables->fields[f].width = WH_MIN(size, sizeof(uint64_t));
     }
 }
 
-bool wh_jvm_tables_read(wh_jvm_tables *tables, pid_t pid, wh_jvm_symbol find, void *user) {
+wh_blind_spot wh_jvm_tables_read(wh_jvm_tables *tables, pid_t pid, wh_jvm_symbol find, void *user) {
     reading state = {tables, find, user};
     *tables = (wh_jvm_tables){pid};
+    uint64_t structs = find(user, "gHotSpotVMStructs");
+    if (!structs)
+        return WH_JVM_NOT_HOTSPOT;
+    errno = 0;
+    if (!wh_jvm_read_word(tables, structs) && (errno == EPERM || errno == ENOSYS))
+        return WH_MEMORY_HIDDEN;
     read_fields(&state);
     read_sizes(&state);
-    for (size_t f = 0; f < WH_JVM_FIELDS; f++)
-        if (tables->fields[f].width == 0)
-            return false;
-    return tables->block_size && tables->pool_size;
+    for (wh_jvm_field field = 0; field < WH_JVM_FOR_LOCKS; field++)
+        if (!wh_jvm_has(tables, field))
+            return WH_JVM_UNKNOWN;
+    return tables->block_size && tables->pool_size ? WH_NOTHING_HIDDEN : WH_JVM_UNKNOWN;
 }

@@ -1,5 +1,7 @@
 #include "probe/probe.h"
 
+#include "probe/attach.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -42,18 +44,6 @@ static void sleep_until(const wh_probe *self, wh_instant time) {
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
-static int attach(wh_probe *self) {
-    for (const wh_process *process = self->family.processes.items;
-         process < self->family.processes.items + self->family.processes.count; process++)
-        for (size_t i = 0; i < process->threads.count; i++) {
-            int problem = wh_sampler_add(&self->sampler, process->threads.items[i].id);
-            if (problem && problem != ESRCH)
-                return problem;
-            wh_hardware_add(&self->hardware, process->threads.items[i].id);
-        }
-    return 0;
-}
-
 wh_status wh_probe_open(wh_run *run, wh_probe *self, pid_t pid, bool with_perf, wh_budget budget,
                         wh_functions *functions) {
     *self = (wh_probe){{open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC)},
@@ -78,7 +68,8 @@ wh_status wh_probe_open(wh_run *run, wh_probe *self, pid_t pid, bool with_perf, 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     wh_family_survey(&self->family, counts);
-    self->refusal = with_perf ? attach(self) : ECANCELED;
+    self->refusal =
+        with_perf ? wh_attach(self->family.proc, pid, &self->sampler, &self->hardware) : ECANCELED;
     if (self->refusal) {
         wh_sampler_free(&self->sampler);
         wh_hardware_free(&self->hardware);

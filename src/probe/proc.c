@@ -7,9 +7,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { PIECE = 65536, LARGEST_FILE = 64 << 20, MOST_SOCKETS_ASKED = 4096 };
+enum { PIECE = 65536, LARGEST_FILE = 64 << 20, MOST_SOCKETS_ASKED = 4096, PORTS = 65536 };
 
 bool wh_proc_read(int folder, const char *name, char *text, size_t size) {
     int file = openat(folder, name, O_RDONLY | O_CLOEXEC);
@@ -93,10 +95,24 @@ static bool owns_socket(int folder, const wh_pids *files, unsigned long inode) {
     return false;
 }
 
+/* A connection that the process made itself holds no requests, and may lie in a pool unread. */
+static unsigned long unread_in(const char *line, bool served[PORTS], unsigned long *inode) {
+    enum { CLOSE_WAIT = 8, LISTEN = 10 };
+    unsigned long unread = 0, state = 0, port = 0;
+    if (sscanf(line, "%*s %*[^:]:%lx %*s %lx %*x:%lx %*s %*s %*s %*s %lu", &port, &state, &unread,
+               inode) != 4 ||
+        port >= PORTS)
+        return 0;
+    /* Listeners come first in the table. The peer's goodbye counts as a byte. */
+    served[port] |= state == LISTEN;
+    return served[port] && unread > (state == CLOSE_WAIT) ? unread : 0;
+}
+
 double wh_proc_unread(int folder) {
     enum { MOST_LOOKED_UP = 16 };
     WH_LOCAL_BUFFER(table);
     WH_AUTO(wh_list_free) wh_pids files = {0};
+    bool served[PORTS] = {0};
     size_t looked_up = 0;
     for (int version = 0; version < 2; version++) {
         if (!wh_proc_read_all(folder, version ? "net/tcp6" : "net/tcp", &table))
@@ -104,10 +120,9 @@ double wh_proc_unread(int folder) {
         for (wh_slice rest = {table.data, table.length}, line;
              wh_slice_split(&rest, '\n', &line) && looked_up < MOST_LOOKED_UP;) {
             char text[256];
-            unsigned long unread = 0, inode = 0;
             snprintf(text, sizeof text, "%.*s", (int)line.length, line.data);
-            if (sscanf(text, "%*s %*s %*s %*s %*x:%lx %*s %*s %*s %*s %lu", &unread, &inode) != 2 ||
-                !unread || !inode)
+            unsigned long inode = 0, unread = unread_in(text, served, &inode);
+            if (!unread || !inode)
                 continue;
             if (looked_up++ == 0 && wh_proc_list(folder, "fd", &files) != WH_OK)
                 return 0;
@@ -116,4 +131,38 @@ double wh_proc_unread(int folder) {
         }
     }
     return 0;
+}
+
+pid_t wh_proc_inner_id(int folder, pid_t thread) {
+    WH_LOCAL_BUFFER(text);
+    char path[48];
+    snprintf(path, sizeof path, "task/%d/status", thread);
+    if (!wh_proc_read_all(folder, path, &text))
+        return 0;
+    /* It has an id in each namespace, and the innermost comes last. */
+    for (char *at = strstr(text.data, "\nNSpid:");
+         at && (at = strpbrk(at + 1, "\t\n")) && *at == '\t';)
+        thread = (pid_t)strtol(at, NULL, 10);
+    return thread;
+}
+
+size_t wh_proc_memory(pid_t pid, uint64_t address, void *bytes, size_t size) {
+    enum { PAGE = 4096, MOST_PAGES = 16 };
+    /* The kernel promises a partial read only between one vector and the next. */
+    struct iovec pages[MOST_PAGES];
+    size_t count = 0;
+    for (size_t left = size, piece; left > 0 && count < MOST_PAGES;
+         left -= piece, address += piece) {
+        piece = WH_MIN(left, PAGE - address % PAGE);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's. */
+        pages[count++] = (struct iovec){(void *)address, piece};
+    }
+    ssize_t length = process_vm_readv(pid, &(struct iovec){bytes, size}, 1, pages, count, 0);
+    return length > 0 ? (size_t)length : 0;
+}
+
+int64_t wh_uptime(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }

@@ -27,5 +27,12 @@ double wh_proc_field(const char *text, const char *key);
 typedef WH_LIST(pid_t) wh_pids;
 /* Appends the numbered entries of a folder, such as "task". One that is gone has none. */
 wh_status wh_proc_list(int folder, const char *name, wh_pids *out);
-/* The bytes and connections that wait on the process's TCP sockets, unread. */
+/* The bytes or connections that wait, unread, on one of the TCP ports that the process serves. */
 double wh_proc_unread(int folder);
+/* A thread's id in its own PID namespace, or 0 if it is gone. */
+pid_t wh_proc_inner_id(int folder, pid_t thread);
+
+/* Returns how many bytes of a process's memory could be read: fewer at the end of a mapping. */
+size_t wh_proc_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
+/* Microseconds on a clock that is never set. */
+int64_t wh_uptime(void);

@@ -12,7 +12,10 @@ enum { CACHED_RULES = 1 << 15, MOST_BINARIES = 2000, MOST_STEPS = 200 };
 /* An address that is in no known code may be new. Garbage must not have the maps read all the time.
  */
 #define FRESH_MAPS (WH_INSTANTS_A_SECOND / 4)
+/* A process may be starting when it is met, so the maps' lifetime doubles from that to this. */
 #define STALE_MAPS (30 * WH_INSTANTS_A_SECOND)
+/* libjvm's tables are filled in while it is being loaded, which is over by then. */
+#define JVM_LOADING (2 * WH_INSTANTS_A_SECOND)
 
 typedef struct wh_cached_rule {
     uint64_t key;
@@ -26,38 +29,61 @@ void wh_address_space_clear(wh_address_space *space) {
     *space = (wh_address_space){space->folder, space->pid};
 }
 
-/* The process's own root is asked, so that one in a container has its own files. */
-static wh_binary *open_binary(const wh_address_space *space, const wh_mapping *mapping) {
-    char paths[2][4200];
-    if (mapping->inode == 0)
-        return wh_binary_open_vdso();
+/* The process's own root is asked, so that one in a container has its own files. Without privilege,
+ * the only deleted file that can be opened is the program itself. */
+static int open_mapped(const wh_address_space *space, const wh_mapping *mapping) {
+    char paths[3][4200] = {[2] = "exe"};
     snprintf(paths[0], sizeof *paths, "map_files/%llx-%llx", (unsigned long long)mapping->start,
              (unsigned long long)mapping->end);
     snprintf(paths[1], sizeof *paths, "root%s", mapping->path);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < WH_COUNT(paths); i++) {
         struct stat about;
-        int file = fstatat(space->folder, paths[i], &about, 0) == 0 && S_ISREG(about.st_mode)
+        int file = fstatat(space->folder, paths[i], &about, 0) == 0 && S_ISREG(about.st_mode) &&
+                           (i < 2 || about.st_ino == mapping->inode)
                        ? openat(space->folder, paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                        : -1;
         if (file >= 0)
-            return wh_binary_open(file, strrchr(mapping->path, '/') + 1);
+            return file;
     }
-    return NULL;
+    return -1;
+}
+
+/* Code that is made at run time may lie in shared memory, which has a path too. */
+static bool is_in_a_file(const wh_mapping *mapping) {
+    static const char starts[] = "/memfd:|/dev/zero|/SYSV|/anon_hugepage";
+    for (wh_slice rest = wh_slice_of(starts), start; wh_slice_split(&rest, '|', &start);)
+        if (strncmp(mapping->path, start.data, start.length) == 0)
+            return false;
+    return mapping->inode && *mapping->path == '/';
+}
+
+/* A failure to open it is not kept: this process may just have ended, and others share the file. */
+static void add_binary(wh_unwinder *self, const wh_address_space *space,
+                       const wh_mapping *mapping) {
+    if (self->binaries.count == MOST_BINARIES ||
+        WH_RESERVE(&self->binaries, self->binaries.count + 1) != WH_OK)
+        return;
+    int file = mapping->inode ? open_mapped(space, mapping) : -1;
+    if (file >= 0 || !mapping->inode)
+        self->binaries.items[self->binaries.count++] =
+            (wh_known_binary){mapping->device, mapping->inode,
+                              file >= 0 ? wh_binary_open(file, strrchr(mapping->path, '/') + 1)
+                                        : wh_binary_open_vdso()};
+    else if (faccessat(space->folder, "root/", F_OK, 0) == 0)
+        wh_unwinder_tell(self, WH_BINARY_HIDDEN, mapping->path);
 }
 
 /* NULL for code that was made at run time, or whose file cannot be read. */
 static wh_binary *binary_of(wh_unwinder *self, const wh_address_space *space, wh_mapping *mapping) {
     if (!mapping->tried &&
-        (mapping->inode ? *mapping->path == '/' : strcmp(mapping->path, "[vdso]") == 0)) {
+        (mapping->inode ? is_in_a_file(mapping) : strcmp(mapping->path, "[vdso]") == 0)) {
         size_t i = 0;
         uint64_t address = 0;
         while (i < self->binaries.count && (self->binaries.items[i].device != mapping->device ||
                                             self->binaries.items[i].inode != mapping->inode))
             i++;
-        if (i == self->binaries.count && i < MOST_BINARIES &&
-            WH_RESERVE(&self->binaries, i + 1) == WH_OK)
-            self->binaries.items[self->binaries.count++] =
-                (wh_known_binary){mapping->device, mapping->inode, open_binary(space, mapping)};
+        if (i == self->binaries.count)
+            add_binary(self, space, mapping);
         if (i < self->binaries.count && self->binaries.items[i].binary &&
             wh_binary_address_of(self->binaries.items[i].binary, mapping->offset, &address)) {
             mapping->binary = i;
@@ -79,8 +105,35 @@ static uint64_t find_symbol(void *user, const char *name) {
     return address ? address + library->bias : 0;
 }
 
-static void read_maps(wh_unwinder *self, wh_address_space *space, wh_instant now) {
-    space->read_at = now;
+static void find_jvm(wh_unwinder *self, wh_address_space *space) {
+    wh_mapping *mapping = NULL;
+    for (size_t i = 0; i < space->mappings.count && !mapping; i++)
+        if (strstr(space->mappings.items[i].path, "/libjvm.so"))
+            mapping = &space->mappings.items[i];
+    /* If it has moved or gone, the process has executed a program, which may be the same one. */
+    if ((mapping ? mapping->start : 0) != space->libjvm.start) {
+        wh_jvm_close(space->jvm);
+        space->jvm = NULL;
+        space->libjvm.start = mapping ? mapping->start : 0;
+        space->libjvm.met_at = space->read_at;
+        space->libjvm.spot = WH_NOTHING_HIDDEN;
+    }
+    if (!mapping || space->jvm)
+        return;
+    bool loading = space->read_at - space->libjvm.met_at < JVM_LOADING;
+    loaded library = {binary_of(self, space, mapping)};
+    library.bias = mapping->bias;
+    if (library.binary && !space->libjvm.spot)
+        space->jvm = wh_jvm_open(space->pid, find_symbol, &library, &space->libjvm.spot);
+    if (loading && space->libjvm.spot == WH_JVM_UNKNOWN)
+        space->libjvm.spot = WH_NOTHING_HIDDEN;
+    if (loading && !space->jvm)
+        space->lifetime = FRESH_MAPS;
+    wh_unwinder_tell(self, space->libjvm.spot, mapping->path);
+}
+
+static void read_maps(wh_unwinder *self, wh_address_space *space) {
+    space->read_at = wh_uptime();
     space->mappings.count = 0;
     wh_proc_read_all(space->folder, "maps", &space->text);
     for (char *rest = space->text.length ? space->text.data : NULL, *line;
@@ -95,16 +148,14 @@ static void read_maps(wh_unwinder *self, wh_address_space *space, wh_instant now
                                                    line + path, .binary = SIZE_MAX}) != WH_OK)
             break;
     }
-    for (size_t i = 0; i < space->mappings.count && !space->jvm; i++) {
-        wh_mapping *mapping = &space->mappings.items[i];
-        loaded library = {strstr(mapping->path, "/libjvm.so") ? binary_of(self, space, mapping)
-                                                              : NULL};
-        library.bias = mapping->bias;
-        space->jvm = library.binary ? wh_jvm_open(space->pid, find_symbol, &library) : NULL;
-        space->read_at = library.binary && !space->jvm ? now - STALE_MAPS + FRESH_MAPS : now;
-        if (library.binary)
-            break;
-    }
+    find_jvm(self, space);
+}
+
+void wh_address_space_refresh(wh_unwinder *self, wh_address_space *space) {
+    if (wh_uptime() - space->read_at <= space->lifetime)
+        return;
+    space->lifetime = WH_MIN(WH_MAX(2 * space->lifetime, FRESH_MAPS), STALE_MAPS);
+    read_maps(self, space);
 }
 
 static wh_mapping *mapping_at(const wh_address_space *space, uint64_t address) {
@@ -119,13 +170,12 @@ static wh_mapping *mapping_at(const wh_address_space *space, uint64_t address) {
                : NULL;
 }
 
-static const wh_unwind_rule *rule_at(wh_unwinder *self, wh_address_space *space, uint64_t address,
-                                     wh_instant now) {
+static const wh_unwind_rule *rule_at(wh_unwinder *self, wh_address_space *space, uint64_t address) {
     static const wh_unwind_rule by_frame_pointer = {
         .frame = {WH_FROM_BP, 16}, {WH_FROM_FRAME, -8}, {WH_FROM_FRAME, -16}};
     wh_mapping *mapping = mapping_at(space, address);
-    if (!mapping && now - space->read_at > FRESH_MAPS) {
-        read_maps(self, space, now);
+    if (!mapping && wh_uptime() - space->read_at > FRESH_MAPS) {
+        read_maps(self, space);
         mapping = mapping_at(space, address);
     }
     wh_binary *binary = mapping ? binary_of(self, space, mapping) : NULL;
@@ -143,8 +193,7 @@ void wh_unwind(wh_unwinder *self, wh_address_space *space, wh_registers register
                const wh_stack_copy *copy, wh_stack *stack) {
     self->rules = self->rules ? self->rules : calloc(CACHED_RULES, sizeof *self->rules);
     stack->depth = stack->frame_count = 0;
-    if (stack->time - space->read_at > STALE_MAPS)
-        read_maps(self, space, stack->time);
+    wh_address_space_refresh(self, space);
     bool more = self->rules, stopped_here = true;
     for (size_t step = 0; more && step < MOST_STEPS && stack->frame_count < WH_MOST_FRAMES;
          step++) {
@@ -158,13 +207,14 @@ void wh_unwind(wh_unwinder *self, wh_address_space *space, wh_registers register
             continue;
         }
         /* A return address may be the first byte after its function. */
-        const wh_unwind_rule *rule =
-            rule_at(self, space, registers.ip - !stopped_here, stack->time);
+        const wh_unwind_rule *rule = rule_at(self, space, registers.ip - !stopped_here);
         if (rule && rule->named)
             wh_stack_push(stack, rule->function);
         more = rule && wh_unwind_rule_apply(rule, copy, &registers);
         stopped_here = rule && rule->signal;
     }
+    if (wh_functions_count(self->functions) == WH_MOST_FUNCTIONS)
+        wh_unwinder_tell(self, WH_FUNCTIONS_FULL, "");
 }
 
 void wh_unwinder_free(wh_unwinder *self) {

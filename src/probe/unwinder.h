@@ -18,7 +18,12 @@ typedef struct {
     pid_t pid;
     wh_buffer text;
     WH_LIST(wh_mapping) mappings;
-    wh_instant read_at;
+    int64_t read_at, lifetime; /* Of the mappings, by wh_uptime. */
+    struct {
+        uint64_t start; /* 0 if it is not loaded. */
+        int64_t met_at;
+        wh_blind_spot spot; /* Why it has been given up, if it has. */
+    } libjvm;
     wh_jvm *jvm;
 } wh_address_space;
 
@@ -36,9 +41,14 @@ typedef struct {
     WH_LIST(wh_known_binary) binaries;
     struct wh_cached_rule *rules;
     char notice[512]; /* Why names are missing. Whoever tells the user empties it. */
+    unsigned told;    /* A bit for each wh_blind_spot. */
 } wh_unwinder;
 
-/* Fills in the stack's functions, as far as they can be found. Its time must be set. */
+/* Sets the notice, once for each spot. While another notice waits, it does nothing. */
+void wh_unwinder_tell(wh_unwinder *self, wh_blind_spot spot, const char *subject);
+/* Reads the mappings again if they are old, and so finds any JVM. */
+void wh_address_space_refresh(wh_unwinder *self, wh_address_space *space);
+/* Fills in the stack's functions, as far as they can be found. */
 void wh_unwind(wh_unwinder *self, wh_address_space *space, wh_registers registers,
                const wh_stack_copy *copy, wh_stack *stack);
 void wh_unwinder_free(wh_unwinder *self);

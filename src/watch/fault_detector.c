@@ -142,9 +142,10 @@ wh_status wh_fault_detector_push(wh_fault_detector *self, const wh_phase_catalog
     wh_fault found = {0};
     *fault = found;
     self->stuck_steps = reading->stuck ? self->stuck_steps + 1 : 0;
-    if (self->stuck_steps == wh_fault_config.stuck_readings)
-        *fault = (wh_fault){WH_HUNG};
-    if (leaks(self, reading, &found))
+    if (self->stuck_steps == wh_fault_config.stuck_readings ||
+        (reading->hang && reading->hang->kind == WH_DEADLOCK))
+        *fault = (wh_fault){WH_HUNG, .hang = reading->hang};
+    else if (leaks(self, reading, &found))
         *fault = found;
     if (!phase || fault->kind)
         return WH_OK;

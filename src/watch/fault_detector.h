@@ -22,6 +22,7 @@ typedef struct {
     wh_fault_kind kind;
     wh_culprit culprits[WH_NORM_CHANNELS]; /* Their channels are wh_counts. */
     size_t culprit_count;
+    const wh_hang *hang; /* The reading's, for a hang. */
 } wh_fault;
 
 /* With its method set, a zeroed one is ready. */

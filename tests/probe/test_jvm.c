@@ -122,6 +122,8 @@ static const struct {
     {"gHotSpotVMTypeEntrySizeOffset", NULL, offsetof(type_entry, size)},
 };
 
+static wh_blind_spot spot;
+
 static uint64_t find(__attribute__((unused)) void *user, const char *name) {
     for (size_t i = 0; i < WH_COUNT(exports); i++)
         if (strcmp(name, exports[i].name) == 0)
@@ -207,7 +209,7 @@ static void lay_out(void) {
 
 static wh_jvm *start(void) {
     lay_out();
-    wh_jvm *jvm = wh_jvm_open(getpid(), find, NULL);
+    wh_jvm *jvm = wh_jvm_open(getpid(), find, NULL, &spot);
     assert_non_null(jvm);
     return jvm;
 }
@@ -312,7 +314,7 @@ TEST(unloaded_java_code_loses_its_name) {
     wh_jvm_code *code = WH_NEW(&pool, wh_jvm_code, 1);
     wh_jvm_names *names = WH_NEW(&pool, wh_jvm_names, 1);
     lay_out();
-    assert_true(wh_jvm_tables_read(&tables, getpid(), find, NULL) &&
+    assert_true(!wh_jvm_tables_read(&tables, getpid(), find, NULL) &&
                 wh_jvm_code_open(code, &tables));
     assert_int_equal(wh_jvm_blob_at(code, &tables, code_at(WARM, 14), 0).method, AT(&vm.warm));
     assert_string_equal(wh_jvm_method_name(names, &tables, AT(&vm.hot), 0),
@@ -340,11 +342,13 @@ TEST(long_java_names_are_cut_to_valid_text) {
 TEST(a_jvm_that_is_starting_or_lacks_a_field_is_not_opened) {
     lay_out();
     vm.globals.call_stub_return = 0;
-    assert_null(wh_jvm_open(getpid(), find, NULL));
+    assert_null(wh_jvm_open(getpid(), find, NULL, &spot));
+    assert_int_equal(spot, WH_NOTHING_HIDDEN);
     for (size_t i = 0; fields[i].type; i++) {
         lay_out();
         vm.fields[i].name = "_renamed";
-        assert_null(wh_jvm_open(getpid(), find, NULL));
+        assert_null(wh_jvm_open(getpid(), find, NULL, &spot));
+        assert_int_equal(spot, WH_JVM_UNKNOWN);
     }
 }
 
@@ -369,7 +373,7 @@ TEST(garbage_in_a_jvm_costs_only_stacks) {
         for (size_t flips = 1 + wh_random_below(&random, 8); flips > 0; flips--)
             ((uint8_t *)parts[part].bytes)[wh_random_below(&random, parts[part].size)] ^=
                 (uint8_t)wh_random_bits(&random);
-        wh_jvm *jvm = wh_jvm_open(getpid(), find, NULL);
+        wh_jvm *jvm = wh_jvm_open(getpid(), find, NULL, &spot);
         for (size_t i = 0; jvm && i < 20; i++) {
             wh_registers registers = {
                 code_at(wh_random_below(&random, 6) * 2, wh_random_below(&random, 32)),
