@@ -24,7 +24,7 @@ wh_thread_role wh_thread_role_of(const char *name) {
         [WH_FLUSHING] =
             ("flush|checkpoint|background "
              "writ|walwriter|bio_|redis-rdb|redis-aof|compaction|page_cleaner|MVStore|mc-log")};
-    for (wh_thread_role role = WH_COMPILING; role < WH_THREAD_ROLES; role++)
+    for (wh_thread_role role = WH_COMPILING; role <= WH_FLUSHING; role++)
         for (wh_slice rest = wh_slice_of(marks[role]), mark; wh_slice_split(&rest, '|', &mark);)
             for (const char *at = name; *at; at++)
                 if (strncasecmp(at, mark.data, mark.length) == 0)
