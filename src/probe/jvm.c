@@ -31,12 +31,17 @@ typedef struct {
 wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user, wh_blind_spot *spot) {
     wh_jvm_tables tables;
     *spot = wh_jvm_tables_read(&tables, pid, find, user);
-    wh_jvm *jvm = *spot ? NULL : calloc(1, sizeof *jvm);
-    if (jvm && wh_jvm_code_open(&jvm->code, &tables)) {
+    /* By the time the call stub has been generated, the whole code cache is in place. */
+    uint64_t call_stub = *spot ? 0 : wh_jvm_read_field(&tables, 0, WH_JVM_CALL_STUB_RETURN);
+    wh_jvm *jvm = call_stub ? calloc(1, sizeof *jvm) : NULL;
+    if (!jvm)
+        return NULL;
+    if (wh_jvm_code_open(&jvm->code, &tables) && wh_jvm_owns(jvm, call_stub)) {
         jvm->tables = tables;
         jvm->threads.tables = &jvm->tables;
         return jvm;
     }
+    *spot = WH_JVM_UNKNOWN;
     free(jvm);
     return NULL;
 }

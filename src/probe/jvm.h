@@ -13,7 +13,7 @@ typedef struct wh_jvm wh_jvm;
 typedef uint64_t (*wh_jvm_symbol)(void *user, const char *name);
 
 /* NULL if its tables cannot be read, and then `spot` says why. A JVM that is starting may be tried
- * again: its tables are unknown while libjvm is being loaded, and after that nothing is hidden. */
+ * again: `spot` calls it unknown while libjvm is being loaded, and then names no fault. */
 wh_jvm *wh_jvm_open(pid_t pid, wh_jvm_symbol find, void *user, wh_blind_spot *spot);
 /* Takes NULL. */
 void wh_jvm_close(wh_jvm *jvm);

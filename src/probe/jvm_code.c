@@ -14,8 +14,6 @@ static wh_jvm_heap read_heap(const wh_jvm_tables *tables, uint64_t address) {
 }
 
 bool wh_jvm_code_open(wh_jvm_code *code, const wh_jvm_tables *tables) {
-    /* Read first: by the time the call stub has been generated, every heap is in place. */
-    uint64_t call_stub = wh_jvm_read_field(tables, 0, WH_JVM_CALL_STUB_RETURN);
     uint64_t array = wh_jvm_read_field(tables, 0, WH_JVM_HEAPS),
              count = wh_jvm_read_field(tables, array, WH_JVM_ARRAY_LENGTH),
              items = wh_jvm_read_field(tables, array, WH_JVM_ARRAY_ITEMS);
@@ -27,7 +25,7 @@ bool wh_jvm_code_open(wh_jvm_code *code, const wh_jvm_tables *tables) {
             return false;
         code->heaps[code->heap_count++] = heap;
     }
-    return wh_jvm_heap_of(code, call_stub) != NULL;
+    return true;
 }
 
 const wh_jvm_heap *wh_jvm_heap_of(const wh_jvm_code *code, uint64_t address) {

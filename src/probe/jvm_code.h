@@ -35,7 +35,7 @@ typedef struct {
     uint8_t lines[WH_JVM_SLOTS][WH_JVM_LINE + WH_JVM_LOOKAHEAD];
 } wh_jvm_code;
 
-/* `code` starts zeroed. False until the JVM has set its code cache up. */
+/* `code` starts zeroed. False if what the tables lead to is no code cache. */
 bool wh_jvm_code_open(wh_jvm_code *code, const wh_jvm_tables *tables);
 /* NULL outside the code cache. */
 const wh_jvm_heap *wh_jvm_heap_of(const wh_jvm_code *code, uint64_t address);

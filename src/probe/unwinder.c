@@ -14,8 +14,8 @@ enum { CACHED_RULES = 1 << 15, MOST_BINARIES = 2000, MOST_STEPS = 200 };
 #define FRESH_MAPS (WH_INSTANTS_A_SECOND / 4)
 /* A process may be starting when it is met, so the maps' lifetime doubles from that to this. */
 #define STALE_MAPS (30 * WH_INSTANTS_A_SECOND)
-/* libjvm's tables are filled in while it is being loaded, which is over by then. */
-#define JVM_LOADING (2 * WH_INSTANTS_A_SECOND)
+/* libjvm's tables are filled in while it is being loaded, which is nearly always over by then. */
+#define JVM_LOADING (5 * WH_INSTANTS_A_SECOND)
 
 typedef struct wh_cached_rule {
     uint64_t key;
@@ -116,20 +116,19 @@ static void find_jvm(wh_unwinder *self, wh_address_space *space) {
         space->jvm = NULL;
         space->libjvm.start = mapping ? mapping->start : 0;
         space->libjvm.met_at = space->read_at;
-        space->libjvm.spot = WH_NOTHING_HIDDEN;
     }
     if (!mapping || space->jvm)
         return;
     bool loading = space->read_at - space->libjvm.met_at < JVM_LOADING;
     loaded library = {binary_of(self, space, mapping)};
     library.bias = mapping->bias;
-    if (library.binary && !space->libjvm.spot)
-        space->jvm = wh_jvm_open(space->pid, find_symbol, &library, &space->libjvm.spot);
-    if (loading && space->libjvm.spot == WH_JVM_UNKNOWN)
-        space->libjvm.spot = WH_NOTHING_HIDDEN;
+    wh_blind_spot spot = WH_NOTHING_HIDDEN;
+    if (library.binary)
+        space->jvm = wh_jvm_open(space->pid, find_symbol, &library, &spot);
     if (loading && !space->jvm)
         space->lifetime = FRESH_MAPS;
-    wh_unwinder_tell(self, space->libjvm.spot, mapping->path);
+    if (!loading || spot != WH_JVM_UNKNOWN)
+        wh_unwinder_tell(self, spot, mapping->path);
 }
 
 static void read_maps(wh_unwinder *self, wh_address_space *space) {

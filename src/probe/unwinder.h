@@ -22,7 +22,6 @@ typedef struct {
     struct {
         uint64_t start; /* 0 if it is not loaded. */
         int64_t met_at;
-        wh_blind_spot spot; /* Why it has been given up, if it has. */
     } libjvm;
     wh_jvm *jvm;
 } wh_address_space;
