@@ -15,11 +15,13 @@ target_link_libraries(example PRIVATE core)
 add_executable(snapshots probe/snapshots.c)
 target_link_libraries(snapshots PRIVATE core)
 
-# A program to watch. It is built as a distribution would build it, and never with sanitizers.
-add_executable(known probe/known.c)
-target_compile_options(known PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
-target_compile_definitions(known PRIVATE _GNU_SOURCE)
-target_link_options(known PRIVATE -fno-sanitize=all)
+# Programs to watch. They are built as a distribution would build them, and never with sanitizers.
+foreach(program known stuck)
+  add_executable(${program} probe/${program}.c)
+  target_compile_options(${program} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
+  target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
+  target_link_options(${program} PRIVATE -fno-sanitize=all)
+endforeach()
 
 add_executable(starve faults/starve.c)
 target_link_libraries(starve PRIVATE core)
@@ -28,11 +30,11 @@ target_link_options(starve PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=rea
 set_target_properties(starve PROPERTIES ENABLE_EXPORTS ON) # It finds the analyses by name.
 
 # The fuzz targets. `replay` runs them on given files in any build, and `fuzz` needs clang.
-add_library(targets OBJECT fuzz/target.c fuzz/texts.c fuzz/commands.c fuzz/sources.c
+add_library(targets OBJECT fuzz/target.c fuzz/texts.c fuzz/commands.c fuzz/sources.c fuzz/programs.c
   ../src/serve/address.c ../src/serve/request.c ../src/serve/routes.c)
 target_link_libraries(targets PUBLIC core PkgConfig::HTTP_SERVER)
 target_link_options(targets PUBLIC
-  LINKER:--wrap=wh_http_post,--wrap=archive_read_has_encrypted_entries)
+  LINKER:--wrap=wh_http_post,--wrap=wh_proc_memory,--wrap=archive_read_has_encrypted_entries)
 add_executable(replay fuzz/replay.c)
 target_link_libraries(replay PRIVATE targets core)
 add_executable(fuzz EXCLUDE_FROM_ALL)

@@ -132,15 +132,16 @@ def cgroups(whorl):
 
 
 def watched(whorl):
-    """The events of a process that gets a phase, runs another program, and is then killed."""
-    with subprocess.Popen(["sh", "-c", "read go; exec cat"], stdin=subprocess.PIPE, bufsize=0) as process:
+    """The events of a process that gets a phase, runs a program that deadlocks, and is then killed."""
+    words = "sh", "-c", 'read go; exec "$0"', BUILDS["plain"] / "tests/stuck"
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0) as process:
         watch = subprocess.Popen(whorl.command("watch", process.pid, "--no-perf", "-o", "json"), stdout=subprocess.PIPE)
         events = []
         for event in map(json.loads, watch.stdout):
             events.append(event)
             if event["event"] == "phase" and not any(earlier["event"] == "phase" for earlier in events[:-1]):
-                process.stdin.write(b"\n")
-            elif event["event"] == "notice":
+                process.stdin.write(b"\n\n")
+            elif event.get("kind") == "hang":
                 process.kill()
     assert watch.wait() == 0
     return events

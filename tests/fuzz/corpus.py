@@ -20,6 +20,7 @@ from formats.test_rvtools import HOSTS, VMS
 from formats.test_tools import TRUTH
 from formats.test_unix_tools import TRUTH as UNIX_TOOLS
 from formats.test_workbooks import SMALL
+from fuzz.programs import call_frames, jvm_images, library
 from support import T0
 
 ID, UID = "0123456789abcdef" * 4, "0f3c5a1e-7b2d-4c6e-9a8f-1d2e3f4a5b6c"
@@ -43,7 +44,9 @@ WRITTEN = {
               bytes([0, 0, 2, 5, 1, 4, 1, 0, 1, 1, 0])],
     "options": ["groups\n-k8\n--epoch=1h\n-q\n-e\nweb*\n--scale\nlog\n--\n-x",
                 "plan\n--risk\n1%\n--spare=2\n--pool-clusters",
-                "explain\n--during\n-1h..\n--top=3", "report\n--only\ngroups,plan"],
+                "explain\n--during\n-1h..\n--top=3", "report\n--only\ngroups,plan",
+                "collect\nprometheus\n--url\nhttp://user@host/a@b\n--store=a.whorl\n--from\n-7d\n--step=20s",
+                "watch\n--store\na.whorl\n--name-phase\n3=a\n--overhead=2%\n--\njava\n-jar"],
     "query": ["groups?groups=3&entity=a%2Ab+c&label=a=%C3%A9", "plan?pool-clusters&compare=false&output=csv"],
     "address": ["127.0.0.1:80", "[::1]:8475", "localhost"],
     "table": TABLES,
@@ -73,7 +76,8 @@ WRITTEN = {
             {"__name__": "container_cpu_usage_seconds_total", "pod": "p", "container": "c"}]]}})],
     "cgroup-path": [f"system.slice/docker-{ID}.scope", f"kubepods/pod{UID}", "user.slice/user@1.service/a.service",
                     "lxc.payload.web"],
-    "proc": ["7 (a) b) S " + "1 " * 50, "rchar: 12\n", "0: 0100007F:50 0:0 01 00:1F 00:0 0 0 0 77 1\n"],
+    "proc": ["7 (a) b) S " + "1 " * 50, "rchar: 12\n",
+             "0: 0:50 0:0 0A 00:00 00:0 0 0 0 76 1\n1: 0100007F:50 0:0 01 00:1F 00:0 0 0 0 77 1\n"],
 }
 
 
@@ -162,7 +166,8 @@ def prepare(whorl):
     (whorl.folder / "process/fd").mkdir()
     (whorl.folder / "process/fd/3").symlink_to("socket:[77]")
     seeds = {**WRITTEN, "archive": archives(), "zone": [zone()], "vsphere": [vsphere_replies(whorl)],
-             **saved_models(whorl), **dict(kernel_files(whorl)), "workbook": [workbook()]}
+             **saved_models(whorl), **dict(kernel_files(whorl)), "workbook": [workbook()],
+             "elf": [library(whorl)], "call-frames": [call_frames()], "jvm": jvm_images()}
     for name, (text, _) in EXPORTS.items():
         seeds[name.split()[0]] = [*seeds.get(name.split()[0], []), text]
     for tool, (text, _, _) in (TRUTH | UNIX_TOOLS).items():

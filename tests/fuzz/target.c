@@ -17,7 +17,7 @@ const char *take_text(wh_run *run, wh_slice *rest, char separator) {
 }
 
 int LLVMFuzzerInitialize(int *count, char ***words) {
-    const target *const tables[] = {text_targets, command_targets, source_targets};
+    const target *const tables[] = {text_targets, command_targets, source_targets, program_targets};
     const char *name = getenv("WHORL_FUZZ");
     (void)count, (void)words;
     for (size_t i = 0; i < WH_COUNT(tables); i++)

@@ -18,7 +18,7 @@ struct target {
 };
 
 /* Each ends with a target that has no name. */
-extern const target text_targets[], command_targets[], source_targets[];
+extern const target text_targets[], command_targets[], source_targets[], program_targets[];
 
 #define EXPECT(promise)                                                                            \
     ((promise) ? (void)0                                                                           \

@@ -124,10 +124,10 @@ static wh_status codec(wh_run *run, const target *self, wh_slice input) {
 
 static const wh_command *take_command(wh_run *run, wh_slice *rest, char separator) {
     const char *name = take_text(run, rest, separator);
-    const wh_command *const *command = wh_commands;
-    while (*command && strcmp((*command)->name, name) != 0)
-        command++;
-    return *command;
+    /* The library leaves these two out of its list. */
+    return strcmp(name, "collect") == 0 ? &wh_collect_command
+           : strcmp(name, "watch") == 0 ? &wh_watch_command
+                                        : wh_command_named(name);
 }
 
 /* A word a line. The command is checked, and never run. */

@@ -65,7 +65,7 @@ def test_a_server_that_reads_no_requests_is_hung(start, watch):
     server = start(sys.executable, "-c", "import socket; s = socket.create_server(('127.0.0.1', 0)); "
                                          "print(s.getsockname()[1], flush=True); input()")
     with socket.create_connection(("127.0.0.1", int(server.stdout.readline()))):
-        assert watch(server.pid).until("anomaly")["kind"] == "hang"
+        assert watch(server.pid).until("anomaly")["hang"] == "unread-requests"
 
 
 def test_mistakes(whorl):
