@@ -60,6 +60,19 @@ json_t *wh_watch_start_event(const wh_probe *probe, const char *name, size_t kno
     return event;
 }
 
+void wh_watch_describe_phase(json_t **item, const wh_phase_catalog *known,
+                             const wh_live_phase *phase) {
+    const char *workload = wh_phase_catalog_workload(known, phase);
+    WH_LOCAL_BUFFER(name);
+    wh_phase_catalog_put_name(&name, known, phase);
+    wh_json_set(item, "phase", wh_json_count(phase->id));
+    wh_json_set(item, "role", wh_json_choice(WH_THREAD_ROLE_KEYS, phase->role));
+    wh_json_set(item, "name", wh_json_buffer(&name));
+    wh_json_set(item, "workload", workload ? json_string(workload) : json_null());
+    wh_json_set(item, "idle", json_boolean(phase->idle));
+    wh_json_set(item, "count", wh_json_count(phase->count));
+}
+
 static json_t *phase_event(const wh_phase_catalog *known, const wh_event *event) {
     static const char *const threads[WH_THREAD_ROLES] = {
         "Phase", "JIT threads: phase", "GC threads: phase", "Flushing threads: phase",
@@ -77,12 +90,7 @@ static json_t *phase_event(const wh_phase_catalog *known, const wh_event *event)
     json_t *item = wh_watch_event(phase->role == WH_SERVING ? "phase" : "background", event->time,
                                   wh_json_buffer(&text));
     wh_json_set(&item, "start", wh_json_time(event->start / 1000));
-    wh_json_set(&item, "phase", wh_json_count(phase->id));
-    wh_json_set(&item, "role", wh_json_choice(WH_THREAD_ROLE_KEYS, phase->role));
-    wh_json_set(&item, "name", wh_json_buffer(&name));
-    wh_json_set(&item, "workload", workload ? json_string(workload) : json_null());
-    wh_json_set(&item, "idle", json_boolean(phase->idle));
-    wh_json_set(&item, "count", wh_json_count(phase->count));
+    wh_watch_describe_phase(&item, known, phase);
     return item;
 }
 

@@ -10,6 +10,9 @@ json_t *wh_json_choice(const char *choices, size_t index);
 /* Every event has `event`, `time` and `reason`. This takes over the reason. */
 json_t *wh_watch_event(const char *name, wh_instant time, json_t *reason);
 json_t *wh_watch_start_event(const wh_probe *probe, const char *name, size_t known_phases);
+/* Adds the keys that say which phase it is. */
+void wh_watch_describe_phase(json_t **item, const wh_phase_catalog *known,
+                             const wh_live_phase *phase);
 json_t *wh_watch_event_of(const wh_phase_catalog *known, const wh_event *event);
 json_t *wh_watch_fault_event(wh_instant time, const wh_live_phase *phase, const wh_fault *fault);
 /* `status` is as wait gives it, or -1 if that is unknown. */

@@ -77,6 +77,24 @@ wh_live_phase *wh_phase_catalog_recognise(wh_phase_catalog *self, wh_thread_role
     return best;
 }
 
+wh_status wh_phase_catalog_credit(wh_phase_catalog *self, wh_visit visit) {
+    wh_live_phase *phase = self->phases[visit.phase - 1];
+    wh_visit *last = self->timeline.count ? &self->timeline.items[self->timeline.count - 1] : NULL;
+    phase->seconds += (double)(visit.to - visit.from) / (double)WH_INSTANTS_A_SECOND;
+    phase->cpu_seconds += visit.cpu_seconds;
+    if (phase->role != WH_SERVING)
+        return WH_OK;
+    if (last && last->phase == visit.phase && last->to == visit.from) {
+        last->to = visit.to;
+        last->cpu_seconds += visit.cpu_seconds;
+        return WH_OK;
+    }
+    if (self->timeline.count == WH_MOST_VISITS)
+        memmove(self->timeline.items, self->timeline.items + 1,
+                --self->timeline.count * sizeof visit);
+    return WH_PUSH(&self->timeline, visit);
+}
+
 const char *wh_phase_catalog_workload(const wh_phase_catalog *self, const wh_live_phase *phase) {
     const wh_live_phase *best = NULL;
     double least = NEAR_A_WORKLOAD;
@@ -137,7 +155,11 @@ void wh_phase_catalog_put_name(wh_buffer *out, const wh_phase_catalog *self,
 }
 
 void wh_phase_catalog_free(wh_phase_catalog *self) {
-    for (size_t i = 0; i < self->count; i++)
+    for (size_t i = 0; i < self->count; i++) {
+        wh_list_free(&self->phases[i]->tree);
         free(self->phases[i]);
+    }
+    wh_list_free(&self->timeline);
+    wh_names_free(&self->frame_names.names);
     wh_functions_free(&self->functions);
 }

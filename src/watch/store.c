@@ -40,7 +40,11 @@ wh_status wh_phase_catalog_save(wh_run *run, const char *path, const char *name,
     const char *model = wh_pool_format(&scratch, MODEL_NAME, name);
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(wh_json_write(&text, phases, false));
-    return wh_model_save(run, path, model, MODEL_VERSION, (wh_slice){text.data, text.length});
+    WH_AUTO(wh_store_close) wh_store *store = NULL;
+    WH_TRY(wh_store_open(run, path, WH_STORE_WRITE, &store));
+    WH_TRY(wh_model_write(run, store, model, MODEL_VERSION, (wh_slice){text.data, text.length}));
+    WH_TRY(wh_profiles_write(run, store, name, catalog));
+    return wh_store_commit(run, store);
 }
 
 static bool read_phase(const json_t *item, wh_phase_catalog *catalog) {
