@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 /* A background thread gets a meter if it has this many samples, or runs for this long, between two
- * surveys. */
+ * surveys. When it is first seen, it goes by the seconds that it has run so far. */
 enum { BUSY_SAMPLES = 10 };
 #define BUSY_SECONDS 0.002
+#define BUSY_LIFETIME 0.1
 
 static wh_thread *find_thread(wh_process *process, pid_t id) {
     for (size_t i = 0; i < process->threads.count; i++)
@@ -121,7 +122,8 @@ static void survey_thread(wh_family *self, wh_process *process, wh_thread *threa
             sums->labour.cpu[thread->habit] += ran;
             sums->labour.switches[thread->habit] += switches - thread->switches;
         }
-        wh_meters_follow(&self->meters, folder, thread->id, role, ran >= BUSY_SECONDS);
+        wh_meters_follow(&self->meters, folder, thread->id, role,
+                         thread->surveys ? ran >= BUSY_SECONDS : cpu >= BUSY_LIFETIME);
         thread->cpu = cpu;
         thread->wait = wait;
         thread->switches = switches;

@@ -4,117 +4,105 @@
 
 #include "watch/detector_config.h"
 
+/* The most of a stretch that its end is tested against. */
+enum { TESTED_STACKS = WH_KEPT_STACKS / 2, TESTED_TICKS = 512 };
+
 static const wh_kept_stack *stack_at(const wh_change_detector *self, size_t number) {
-    return &self->stacks[number % WH_KEPT_STACKS];
+    return wh_stack_at(&self->history, number);
 }
 
-static const wh_kept_tick *tick_at(const wh_change_detector *self, size_t number) {
-    return &self->ticks[number % WH_KEPT_TICKS];
+static const wh_kept_tick *tick_ago(const wh_change_detector *self, size_t ticks) {
+    return wh_tick_at(&self->history, self->history.tick_count - ticks);
 }
 
 static void forget_before(wh_change_detector *self, size_t stack) {
     for (; self->first_stack < stack; self->first_stack++)
-        wh_stack_profile_add(&self->phase, &stack_at(self, self->first_stack)->stack,
+        wh_stack_profile_add(&self->stretch, &stack_at(self, self->first_stack)->stack,
                              -stack_at(self, self->first_stack)->weight);
 }
 
 static void keep(wh_change_detector *self, const wh_snapshot *snapshot) {
-    double count = 0;
-    for (size_t i = 0; i < snapshot->stack_count; i++)
-        count += snapshot->stacks[i].role == self->role;
-    /* Samples of one burst are alike, so each weighs less when there are many. Weights are
-     * multiples of 1/64, so that floats add and subtract them exactly. */
-    float weight = (float)(ceil(64 * fmin(sqrt(2 / fmax(count, 1)), 1)) / 64);
-    for (const wh_stack *stack = snapshot->stacks; stack < snapshot->stacks + snapshot->stack_count;
-         stack++) {
-        if (stack->role != self->role || stack->depth == 0)
-            continue;
-        forget_before(self, self->stack_count + 1 - WH_MIN(self->stack_count + 1, WH_KEPT_STACKS));
-        self->stacks[self->stack_count++ % WH_KEPT_STACKS] =
-            (wh_kept_stack){*stack, weight, (uint32_t)self->tick_count + 1};
-        wh_stack_profile_add(&self->phase, stack, weight);
-    }
-    self->ticks[self->tick_count++ % WH_KEPT_TICKS] =
-        (wh_kept_tick){snapshot->time, snapshot->seconds, snapshot->cpu[self->role]};
+    const wh_history *history = &self->history;
+    size_t had = history->stack_count;
+    wh_history_keep(&self->history, snapshot, self->role);
+    for (size_t i = had; i < history->stack_count; i++)
+        wh_stack_profile_add(&self->stretch, &stack_at(self, i)->stack, stack_at(self, i)->weight);
+    forget_before(self, history->stack_count - WH_MIN(history->stack_count, TESTED_STACKS));
     self->first_tick =
-        WH_MAX(self->first_tick, self->tick_count - WH_MIN(self->tick_count, WH_KEPT_TICKS));
+        WH_MAX(self->first_tick, history->tick_count - WH_MIN(history->tick_count, TESTED_TICKS));
 }
 
-typedef struct {
-    double seconds, cpu, squares, count;
-} usage;
-
-static void add_usage(usage *sum, const wh_kept_tick *tick) {
-    *sum = (usage){sum->seconds + tick->seconds, sum->cpu + tick->cpu,
-                   sum->squares + tick->cpu * tick->cpu / tick->seconds, sum->count + 1};
-}
-
-static usage usage_of(const wh_change_detector *self, size_t first, size_t end) {
-    usage sum = {0};
-    for (size_t i = first; i < end; i++)
-        add_usage(&sum, tick_at(self, i));
-    return sum;
-}
-
-static double share_of(usage sum) {
-    return sum.seconds > 0 ? sum.cpu / sum.seconds : 0;
+static wh_cpu_use use_of_last(const wh_change_detector *self, size_t ticks) {
+    return wh_history_use(&self->history, self->history.tick_count - ticks,
+                          self->history.tick_count);
 }
 
 double wh_change_detector_cpu(const wh_change_detector *self) {
-    return share_of(usage_of(self, self->first_tick, self->tick_count));
+    return wh_core_share(use_of_last(self, self->history.tick_count - self->first_tick));
 }
 
-static wh_instant tick_start(const wh_change_detector *self, size_t number) {
-    return tick_at(self, number)->end -
-           (wh_instant)(tick_at(self, number)->seconds * (double)WH_INSTANTS_A_SECOND);
-}
-
-static bool wakes(wh_change_detector *self, usage phase) {
-    usage last = usage_of(self, self->tick_count - 2, self->tick_count);
+static bool wakes(wh_change_detector *self, wh_cpu_use all) {
+    wh_cpu_use last = use_of_last(self, 2);
     if (self->role != WH_SERVING ||
-        (phase.cpu - last.cpu) / (phase.seconds - last.seconds) >= WH_IDLE_SHARE)
+        (all.cpu - last.cpu) / (all.seconds - last.seconds) >= WH_IDLE_SHARE)
         return false;
     /* It lags, so that the first tick of a waking does not raise the bar for the second. */
-    self->busiest_idle_tick = fmax(self->busiest_idle_tick * wh_change_config.cpu.idle_decay,
-                                   tick_at(self, self->tick_count - 3)->cpu);
+    self->busiest_idle_tick =
+        fmax(self->busiest_idle_tick * wh_change_config.cpu.idle_decay, tick_ago(self, 3)->cpu);
     return last.cpu > fmax(wh_change_config.cpu.waking_seconds, 2 * self->busiest_idle_tick);
 }
 
-static bool cpu_changes(wh_change_detector *self) {
-    size_t count = self->tick_count - self->first_tick;
+/* A stretch with only a few busy ticks is too uneven for the test of its mean. */
+static bool falls_idle(const wh_change_detector *self, wh_cpu_use all) {
+    size_t ticks = wh_change_config.cpu.idle_ticks;
+    return all.count > (double)ticks && wh_core_share(all) >= WH_IDLE_SHARE &&
+           wh_core_share(use_of_last(self, ticks)) <
+               fmin(WH_IDLE_SHARE, wh_change_config.dating.busy_tick * wh_core_share(all));
+}
+
+static wh_alarm cpu_changes(wh_change_detector *self) {
+    size_t count = self->history.tick_count - self->first_tick;
     if (count < wh_change_config.cpu.fewest_ticks)
-        return false;
-    usage all = usage_of(self, self->first_tick, self->tick_count);
-    size_t window = wakes(self, all) ? 2 : 0;
+        return WH_NO_ALARM;
+    wh_cpu_use all = use_of_last(self, count);
+    if (wakes(self, all)) {
+        self->suspected_from = tick_ago(self, 2)->start;
+        return WH_WAKE_ALARM;
+    }
+    if (falls_idle(self, all)) {
+        self->suspected_from = tick_ago(self, wh_change_config.cpu.idle_ticks)->start;
+        return WH_IDLE_ALARM;
+    }
     for (size_t length = wh_change_config.cpu.shortest_window;
-         !window && length <= wh_change_config.cpu.longest_window &&
+         length <= wh_change_config.cpu.longest_window &&
          length + wh_change_config.cpu.fewest_ticks <= count;
          length *= 2) {
-        usage last = usage_of(self, self->tick_count - length, self->tick_count);
-        usage rest = {all.seconds - last.seconds, all.cpu - last.cpu, all.squares - last.squares,
-                      all.count - last.count};
-        double high = fmax(share_of(last), share_of(rest)),
-               low = fmin(share_of(last), share_of(rest));
-        double variance = fmax(rest.squares / rest.seconds - pow(share_of(rest), 2),
-                               last.squares / last.seconds - pow(share_of(last), 2));
+        wh_cpu_use last = use_of_last(self, length);
+        wh_cpu_use rest = {all.seconds - last.seconds, all.cpu - last.cpu,
+                           all.squares - last.squares, all.count - last.count};
+        double high = fmax(wh_core_share(last), wh_core_share(rest)),
+               low = fmin(wh_core_share(last), wh_core_share(rest));
+        double variance = fmax(rest.squares / rest.seconds - pow(wh_core_share(rest), 2),
+                               last.squares / last.seconds - pow(wh_core_share(last), 2));
         /* A client that stalls for a moment is no change, so a fall must last longer. */
-        bool long_enough =
-            length > wh_change_config.cpu.shortest_window || share_of(last) > share_of(rest);
+        bool long_enough = length > wh_change_config.cpu.shortest_window ||
+                           wh_core_share(last) > wh_core_share(rest);
         if (long_enough && high > wh_change_config.cpu.factor * low && high > WH_IDLE_SHARE &&
             pow(high - low, 2) > pow(wh_change_config.cpu.deviations, 2) * variance *
-                                     (1 / last.count + 1 / rest.count) / 2)
-            window = length;
+                                     (1 / last.count + 1 / rest.count) / 2) {
+            self->suspected_from = tick_ago(self, length)->start;
+            return WH_CPU_ALARM;
+        }
     }
-    self->suspected_from =
-        window ? tick_start(self, self->tick_count - window) : self->suspected_from;
-    return window > 0;
+    return WH_NO_ALARM;
 }
 
 /* Other work on the machine moves shares a little, so a move must be large, unless the function
  * appears or disappears. */
-static bool stands_out(const wh_change_detector *self, size_t function) {
+static bool stands_out(const wh_change_detector *self, size_t function, bool may_move) {
     double count = self->recent.counts[function], total = self->recent.total;
-    double before = self->phase.counts[function] - count, total_before = self->phase.total - total;
+    double before = self->stretch.counts[function] - count,
+           total_before = self->stretch.total - total;
     double share = count / total, was = before / total_before;
     if (share > was ? self->sightings[function] < wh_change_config.stacks.fewest_sightings
                     : was < wh_change_config.stacks.least_share)
@@ -123,28 +111,27 @@ static bool stands_out(const wh_change_detector *self, size_t function) {
         fmin(share, was) < wh_change_config.stacks.vanishing * fmax(share, was) &&
         (share < was || self->sightings[function] >= 3 * wh_change_config.stacks.fewest_sightings ||
          share >= wh_change_config.stacks.least_move / 2);
-    return (fabs(share - was) >= wh_change_config.stacks.least_move || comes_or_goes) &&
+    return ((may_move && fabs(share - was) >= wh_change_config.stacks.least_move) ||
+            comes_or_goes) &&
            wh_share_evidence(count, total, before, total_before) > wh_change_config.stacks.evidence;
 }
 
-static void clear_recent(wh_change_detector *self, size_t functions) {
-    self->recent.total = 0;
-    memset(self->recent.counts, 0, functions * sizeof *self->recent.counts);
-}
-
-static bool stacks_change(wh_change_detector *self, size_t functions) {
+/* With `fickle`, it looks only for the other functions, and only for one that comes or goes. */
+static bool stacks_change(wh_change_detector *self, size_t functions, const bool *fickle,
+                          wh_instant *from) {
     size_t listed = 0;
     for (size_t f = 0; f < functions; f++)
-        if (self->phase.counts[f] >= 2)
+        if (self->stretch.counts[f] >= 2 && !(fickle && fickle[f]))
             self->listed[listed++] = (uint16_t)f;
-    clear_recent(self, functions);
+    self->recent.total = 0;
+    memset(self->recent.counts, 0, functions * sizeof *self->recent.counts);
     memset(self->sightings, 0, functions * sizeof *self->sightings);
     memset(self->last_seen, 0, functions * sizeof *self->last_seen);
     uint32_t tick = 0, ticks = 0;
-    for (size_t taken = 1; taken <= WH_MIN(self->stack_count - self->first_stack,
+    for (size_t taken = 1; taken <= WH_MIN(self->history.stack_count - self->first_stack,
                                            wh_change_config.stacks.most_tested);
          taken++) {
-        const wh_kept_stack *kept = stack_at(self, self->stack_count - taken);
+        const wh_kept_stack *kept = stack_at(self, self->history.stack_count - taken);
         wh_stack_profile_add(&self->recent, &kept->stack, kept->weight);
         for (const uint16_t *f = kept->stack.functions;
              f < kept->stack.functions + kept->stack.depth; f++) {
@@ -154,14 +141,14 @@ static bool stacks_change(wh_change_detector *self, size_t functions) {
         }
         ticks += kept->tick != tick;
         tick = kept->tick;
-        if (self->phase.total - self->recent.total < wh_change_config.stacks.fewest_known)
+        if (self->stretch.total - self->recent.total < wh_change_config.stacks.fewest_known)
             break;
         for (size_t i = 0;
              taken >= wh_change_config.stacks.fewest_tested && !(taken & (taken - 1)) &&
              ticks >= wh_change_config.stacks.fewest_sightings && i < listed;
              i++)
-            if (stands_out(self, self->listed[i])) {
-                self->suspected_from = kept->stack.time;
+            if (stands_out(self, self->listed[i], !fickle)) {
+                *from = kept->stack.time;
                 return true;
             }
     }
@@ -172,11 +159,12 @@ static bool stacks_change(wh_change_detector *self, size_t functions) {
  * stacks (its equation 3), CPU and memory. */
 static wh_status paper_fires(wh_change_detector *self, const wh_snapshot *snapshot, bool *fires) {
     double shared = 0, depth = 0;
-    if (self->stack_count >= 2 && stack_at(self, self->stack_count - 1)->tick == self->tick_count) {
-        size_t older = self->stack_count - 2;
-        while (older > self->first_stack && stack_at(self, older)->tick == self->tick_count)
+    if (self->history.stack_count >= 2 &&
+        stack_at(self, self->history.stack_count - 1)->tick == self->history.tick_count) {
+        size_t older = self->history.stack_count - 2;
+        while (older > self->first_stack && stack_at(self, older)->tick == self->history.tick_count)
             older--;
-        const wh_stack *now = &stack_at(self, self->stack_count - 1)->stack,
+        const wh_stack *now = &stack_at(self, self->history.stack_count - 1)->stack,
                        *before = &stack_at(self, older)->stack;
         for (size_t i = 0; i < now->depth; i++, depth++)
             for (size_t j = 0; j < before->depth; j++)
@@ -191,115 +179,68 @@ static wh_status paper_fires(wh_change_detector *self, const wh_snapshot *snapsh
     return WH_OK;
 }
 
-/* The best split of the ticks around the alarm into two levels, by least squares on their roots. */
-static wh_instant date_by_cpu(const wh_change_detector *self) {
-    size_t first = self->first_tick, best = self->tick_count - 1;
-    while (tick_at(self, first)->end < self->suspected_from - 2 * wh_change_config.dating.after)
-        first++;
-    double count = (double)(self->tick_count - first), all = 0, before = 0, most = 0;
-    for (size_t i = first; i < self->tick_count; i++)
-        all += sqrt(fmax(tick_at(self, i)->cpu, 0) / tick_at(self, i)->seconds);
-    for (size_t i = first + 1;
-         i < self->tick_count && tick_at(self, i - 1)->end <= self->alarm_time; i++) {
-        double taken = (double)(i - first);
-        before += sqrt(fmax(tick_at(self, i - 1)->cpu, 0) / tick_at(self, i - 1)->seconds);
-        double gain = pow(before - all * taken / count, 2) / (taken * (count - taken));
-        best = gain > most ? i : best;
-        most = fmax(gain, most);
-    }
-    /* What the two ticks at the edge used says where in them it lies. */
-    size_t edge = best - (best > first), after = best + (best + 1 < self->tick_count);
-    usage both = usage_of(self, edge, after);
-    double old = share_of(usage_of(self, first, edge)),
-           new = share_of(usage_of(self, after, self->tick_count));
-    double late = fmin(fmax((share_of(both) - old) / (new - old + 1e-12), 0.1), 0.9);
-    return tick_start(self, edge) +
-           (wh_instant)((1 - late) * both.seconds * (double)WH_INSTANTS_A_SECOND);
-}
-
-/* The likeliest split of the stacks, given what came before the suspicion and what came after. */
-static wh_instant date_by_stacks(wh_change_detector *self, size_t functions, wh_instant guess) {
-    size_t first = self->stack_count;
-    clear_recent(self, functions);
-    for (; first > self->first_stack && stack_at(self, first - 1)->stack.time >= guess; first--)
-        wh_stack_profile_add(&self->recent, &stack_at(self, first - 1)->stack,
-                             stack_at(self, first - 1)->weight);
-    double total = self->recent.total, total_before = self->phase.total - total, sum = 0,
-           most = -INFINITY, if_none = 0;
-    float *odds = self->recent.counts;
-    for (size_t f = 0; f < functions; f++) {
-        double now = (odds[f] + 0.1) / (total + 0.2),
-               was = (self->phase.counts[f] - odds[f] + 0.1) / (total_before + 0.2);
-        bool tells = fabs(now - was) > wh_change_config.dating.least_move &&
-                     wh_share_evidence(odds[f], total, self->phase.counts[f] - odds[f],
-                                       total_before) > wh_change_config.dating.evidence;
-        if_none += tells ? log((1 - now) / (1 - was)) : 0;
-        odds[f] = tells ? (float)log(now * (1 - was) / (was * (1 - now))) : 0;
-    }
-    for (size_t i = self->stack_count - 1; i > self->first_stack; i--) {
-        const wh_stack *stack = &stack_at(self, i)->stack;
-        double own = if_none;
-        for (size_t j = 0; j < stack->depth; j++)
-            own += odds[stack->functions[j]];
-        sum += fmin(fmax(own, -wh_change_config.dating.most_log_odds),
-                    wh_change_config.dating.most_log_odds);
-        if (sum > most && stack->time <= self->alarm_time) {
-            most = sum;
-            guess = (stack->time + stack_at(self, i - 1)->stack.time) / 2;
-        }
-    }
-    return guess;
-}
-
-static void begin_phase(wh_change_detector *self, wh_instant start) {
-    size_t stack = self->first_stack;
-    while (stack < self->stack_count && stack_at(self, stack)->stack.time < start)
-        stack++;
-    forget_before(self, stack);
-    while (self->first_tick < self->tick_count && tick_start(self, self->first_tick) < start)
-        self->first_tick++;
+static void begin_stretch(wh_change_detector *self, wh_instant start) {
+    forget_before(self, wh_first_stack_since(&self->history, start));
+    self->first_tick = WH_MAX(self->first_tick, wh_first_tick_since(&self->history, start));
     self->start = start;
     self->alarm = WH_NO_ALARM;
-    self->settled = false;
 }
 
-static wh_instant date_change(wh_change_detector *self, size_t functions) {
-    size_t split = self->tick_count;
-    while (split > self->first_tick + 1 && tick_start(self, split - 1) >= self->suspected_from)
-        split--;
-    double old = share_of(usage_of(self, self->first_tick, split)),
-           new = share_of(usage_of(self, split, self->tick_count));
-    if (self->alarm == WH_CPU_ALARM ||
-        fmax(old, new) > wh_change_config.cpu.factor * fmin(old, new))
-        return date_by_cpu(self);
-    return date_by_stacks(self, functions, date_by_stacks(self, functions, self->suspected_from));
+/* The first estimate sorts the two sides better than the suspicion did. */
+static wh_instant date_alarm(wh_change_detector *self, size_t functions) {
+    wh_instant time = self->suspected_from;
+    wh_instant from = WH_MAX(self->start, time - wh_change_config.dating.before);
+    for (int round = 0; round < 2; round++)
+        time = wh_date_change(&self->dating, &self->history, (wh_period){from, time},
+                              (wh_period){time, tick_ago(self, 1)->end}, functions);
+    return time;
+}
+
+static void look_for_change(wh_change_detector *self, size_t functions, bool sampled) {
+    self->alarm = cpu_changes(self);
+    self->alarm_time = tick_ago(self, 1)->end;
+    if (!self->alarm && sampled && wh_change_detector_cpu(self) >= WH_IDLE_SHARE / 2 &&
+        stacks_change(self, functions, NULL, &self->suspected_from))
+        self->alarm = WH_STACK_ALARM;
 }
 
 wh_status wh_change_detector_push(wh_change_detector *self, const wh_snapshot *snapshot,
-                                  size_t functions, wh_change_detector_result *result) {
-    size_t had = self->stack_count;
-    *result = (wh_change_detector_result){0};
+                                  size_t functions, bool *cut) {
+    size_t had = self->history.stack_count;
     keep(self, snapshot);
-    self->start = self->start ? self->start : tick_start(self, 0);
-    if (self->paper) {
-        WH_TRY(paper_fires(self, snapshot, &result->changed));
-        if (result->changed)
-            begin_phase(self, tick_start(self, self->tick_count - 1));
-    } else if (self->alarm && snapshot->time - self->alarm_time >= wh_change_config.dating.after) {
-        begin_phase(self, date_change(self, functions));
-    } else if (!self->alarm && (self->role == WH_SERVING || self->tick_count % 8 == 0)) {
-        self->alarm = cpu_changes(self) ? WH_CPU_ALARM : WH_NO_ALARM;
-        if (!self->alarm && (self->stack_count > had || self->role != WH_SERVING) &&
-            wh_change_detector_cpu(self) >= WH_IDLE_SHARE / 2)
-            self->alarm = stacks_change(self, functions) ? WH_STACK_ALARM : WH_NO_ALARM;
-        self->alarm_time = snapshot->time;
-        result->changed = self->alarm;
+    self->start = self->start ? self->start : tick_ago(self, 1)->start;
+    *cut = self->alarm && snapshot->time - self->alarm_time >= wh_change_config.dating.after;
+    wh_period since = {self->suspected_from, snapshot->time};
+    /* A blip of housekeeping leaves an idle stretch whole. */
+    if (*cut && self->alarm == WH_WAKE_ALARM &&
+        wh_core_share(wh_history_use_in(&self->history, since)) < WH_IDLE_SHARE) {
+        self->alarm = WH_NO_ALARM;
+        *cut = false;
     }
-    wh_instant age = snapshot->time - self->start;
-    result->settled = !self->settled && !self->alarm &&
-                      (age >= wh_change_config.settling.after ||
-                       (age >= wh_change_config.dating.after &&
-                        self->phase.total >= wh_change_config.settling.enough_stacks));
-    self->settled |= result->settled;
+    if (self->paper)
+        WH_TRY(paper_fires(self, snapshot, cut));
+    if (*cut)
+        begin_stretch(self, self->paper ? tick_ago(self, 1)->start : date_alarm(self, functions));
+    else if (self->paper || self->alarm)
+        return WH_OK;
+    else if (self->role == WH_SERVING)
+        look_for_change(self, functions, self->history.stack_count > had);
+    else if (self->history.tick_count % 8 == 0)
+        look_for_change(self, functions, true);
     return WH_OK;
+}
+
+/* An idle server has too few stacks to test against, so it is asked only what woke it. */
+static bool wakes_to_news(wh_change_detector *self, size_t functions, const bool *fickle) {
+    wh_history_profile(&self->history, (wh_period){self->suspected_from, INT64_MAX}, &self->recent);
+    for (size_t f = 0; f < functions; f++)
+        if (!fickle[f] && self->recent.counts[f] > 1 &&
+            wh_stack_share(&self->recent, f) >= wh_change_config.stacks.least_move)
+            return true;
+    return false;
+}
+
+bool wh_change_detector_has_news(wh_change_detector *self, size_t functions, const bool *fickle) {
+    return self->alarm == WH_WAKE_ALARM ? wakes_to_news(self, functions, fickle)
+                                        : stacks_change(self, functions, fickle, &(wh_instant){0});
 }

@@ -11,24 +11,26 @@ static const struct {
         double fewest_known, evidence, least_move, least_share, vanishing;
     } stacks;
     struct {
-        size_t fewest_ticks, shortest_window, longest_window;
+        size_t fewest_ticks, shortest_window, longest_window, idle_ticks;
         double factor, deviations, waking_seconds, idle_decay;
     } cpu;
     struct {
-        wh_instant after;
-        double least_move, evidence, most_log_odds;
+        wh_instant before, after;
+        double least_move, evidence, most_stack_odds, most_tick_odds, tick_weight;
+        double busy_tick, stray_ticks;
     } dating;
     struct {
-        wh_instant after;
+        wh_instant after, mixed_after, short_visit, soon_back, filing;
         double enough_stacks;
+        size_t returns;
     } settling;
 } wh_change_config = {
-    /* The last 4, 8, 16 and so on up to 512 stacks are tested against the rest of the phase. */
+    /* The last 4, 8, 16 and so on up to 512 stacks are tested against the rest of the stretch. */
     .stacks.fewest_tested = 4,
     .stacks.most_tested = 512,
     /* A function that has grown must show in this many ticks. */
     .stacks.fewest_sightings = 3,
-    /* The rest of the phase must hold this many stacks. */
+    /* The rest of the stretch must hold this many stacks. */
     .stacks.fewest_known = 40,
     /* The log-likelihood ratio that raises an alarm. */
     .stacks.evidence = 16,
@@ -39,7 +41,7 @@ static const struct {
     /* It comes or goes if its lesser share is under this part of its greater. */
     .stacks.vanishing = 0.1,
 
-    /* CPU use is tested once the phase has this many ticks, */
+    /* CPU use is tested once the stretch has this many ticks, */
     .cpu.fewest_ticks = 20,
     /* over windows that double from this many ticks to that many. */
     .cpu.shortest_window = 16,
@@ -47,22 +49,41 @@ static const struct {
     /* It must change by this factor, and by this many standard errors. */
     .cpu.factor = 3,
     .cpu.deviations = 6,
+    /* A server falls idle when it has been so for this many ticks. */
+    .cpu.idle_ticks = 32,
     /* An idle server wakes when two ticks use this much CPU time. Its timers take less. */
     .cpu.waking_seconds = 7e-4,
     /* The busiest idle tick so far fades by this factor at each tick. */
     .cpu.idle_decay = 0.9995,
 
-    /* A change is dated this long after its alarm. */
+    /* A change is dated this long after its alarm, against so long before it. */
     .dating.after = WH_INSTANTS_A_SECOND * 3 / 10,
+    .dating.before = 2 * WH_INSTANTS_A_SECOND,
     /* A function helps to date it if its share moved by this much, with this much evidence. */
     .dating.least_move = 0.03,
     .dating.evidence = 4,
-    /* Functions on one stack are far from independent, so no stack counts for more than this. */
-    .dating.most_log_odds = 8,
+    /* Functions on one stack are far from independent, so its log odds are at most this. */
+    .dating.most_stack_odds = 4,
+    /* Nor are ticks in a row, whose log odds are limited and then scaled. */
+    .dating.most_tick_odds = 4,
+    .dating.tick_weight = 0.5,
+    /* Beside idleness, a tick is busy if it uses this part of the busy side's CPU. This share of an
+     * idle server's ticks do. */
+    .dating.busy_tick = 0.1,
+    .dating.stray_ticks = 0.02,
 
-    /* A phase is looked up when it is this old, or sooner if it has this many stacks. */
+    /* A stretch is looked up when it is this old, or sooner if it has this many stacks. */
     .settling.after = WH_INSTANTS_A_SECOND,
     .settling.enough_stacks = 600,
+    /* If none has got so far in this time, they are one mixed phase. Leaving that takes a stretch
+     * as long. */
+    .settling.mixed_after = 3 * WH_INSTANTS_A_SECOND,
+    /* So are phases, once this many short visits in a row have led back to one just left. */
+    .settling.returns = 3,
+    .settling.short_visit = 2 * WH_INSTANTS_A_SECOND,
+    .settling.soon_back = 5 * WH_INSTANTS_A_SECOND,
+    /* Stacks go to their phase's call tree when they are this old, and so past any back-dating. */
+    .settling.filing = 2 * WH_INSTANTS_A_SECOND,
 };
 
 static const struct {

@@ -73,6 +73,43 @@ void wh_watch_describe_phase(json_t **item, const wh_phase_catalog *known,
     wh_json_set(item, "count", wh_json_count(phase->count));
 }
 
+/* "keysCommand 0 to 71%, writeToClient 40 to 9%". Returns the same as JSON. */
+static json_t *put_moves(wh_buffer *text, const wh_functions *functions, const wh_change *change) {
+    json_t *items = json_array();
+    for (const wh_function_move *move = change->moves; move < change->moves + change->move_count;
+         move++) {
+        WH_LOCAL_BUFFER(name);
+        wh_function_put_name(&name, functions, move->function);
+        wh_buffer_format(text, "%s%s %.0f to %.0f%%", move == change->moves ? "" : ", ",
+                         wh_buffer_text(&name), 100 * move->before, 100 * move->after);
+        wh_json_push(&items,
+                     json_pack("{s:o, s:o, s:o}", "function", wh_json_buffer(&name), "before",
+                               wh_json_number(move->before), "after", wh_json_number(move->after)));
+    }
+    return items;
+}
+
+static json_t *change_event(const wh_phase_catalog *known, const wh_event *event) {
+    const wh_change *change = &event->change;
+    WH_LOCAL_BUFFER(text);
+    wh_buffer_put(&text, change->move_count ? "Its work has changed: " : "");
+    json_t *moves = put_moves(&text, &known->functions, change);
+    if (change->move_count)
+        wh_buffer_put(&text, " of the stacks.");
+    else if (change->cpu_before < WH_IDLE_SHARE && change->cpu_after >= WH_IDLE_SHARE)
+        wh_buffer_put(&text, "It has woken from idle.");
+    else if (change->cpu_before >= WH_IDLE_SHARE && change->cpu_after < WH_IDLE_SHARE)
+        wh_buffer_put(&text, "It has fallen idle.");
+    else if (wh_change_is_in_cpu(change))
+        wh_buffer_format(&text, "Its use of CPU has gone from %.0f to %.0f%% of a core.",
+                         100 * change->cpu_before, 100 * change->cpu_after);
+    else
+        wh_buffer_put(&text, "Its behaviour has changed.");
+    json_t *item = wh_watch_event("change", event->time, wh_json_buffer(&text));
+    wh_json_set(&item, "moves", moves);
+    return item;
+}
+
 static json_t *phase_event(const wh_phase_catalog *known, const wh_event *event) {
     static const char *const threads[WH_THREAD_ROLES] = {
         "Phase", "JIT threads: phase", "GC threads: phase", "Flushing threads: phase",
@@ -86,17 +123,22 @@ static json_t *phase_event(const wh_phase_catalog *known, const wh_event *event)
     if (workload)
         wh_buffer_format(&text, "\"%s\", ", workload);
     wh_buffer_format(&text, "%s since %.13s: %s.", phase->count == 1 ? "new" : "back",
-                     wh_time_format(event->start / 1000).text + 11, wh_buffer_text(&name));
+                     wh_time_format(event->change.start / 1000).text + 11, wh_buffer_text(&name));
+    wh_buffer_put(&text, event->change.mixed ? " It alternates too fast to tell each turn." : "");
+    wh_buffer_put(&text, event->change.move_count ? " Changed: " : "");
+    json_t *moves = put_moves(&text, &known->functions, &event->change);
+    wh_buffer_put(&text, event->change.move_count ? "." : "");
     json_t *item = wh_watch_event(phase->role == WH_SERVING ? "phase" : "background", event->time,
                                   wh_json_buffer(&text));
-    wh_json_set(&item, "start", wh_json_time(event->start / 1000));
+    wh_json_set(&item, "start", wh_json_time(event->change.start / 1000));
     wh_watch_describe_phase(&item, known, phase);
+    wh_json_set(&item, "moves", moves);
     return item;
 }
 
 json_t *wh_watch_event_of(const wh_phase_catalog *known, const wh_event *event) {
     if (event->kind == WH_CHANGE_EVENT)
-        return wh_watch_event("change", event->time, json_string("Its behaviour has changed."));
+        return change_event(known, event);
     return event->kind == WH_PHASE_EVENT
                ? phase_event(known, event)
                : wh_watch_fault_event(event->time, event->phase, &event->fault);

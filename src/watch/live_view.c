@@ -40,22 +40,22 @@ static void draw_timeline(wh_page *page, const wh_watch_view *view) {
 
 /* Where the time goes is in the leaves. */
 static void draw_functions(wh_page *page, const wh_watcher *watcher) {
-    const wh_change_detector *tracker = &watcher->trackers[WH_SERVING];
+    const wh_change_detector *detector = &watcher->trackers[WH_SERVING].detector;
+    const wh_history *history = &detector->history;
     const wh_functions *functions = &watcher->catalog.functions;
     wh_table table = {0};
     size_t count = wh_functions_count(functions);
     double *leaves = WH_NEW(&table.pool, double, count);
-    for (size_t i = tracker->first_stack; leaves && i < tracker->stack_count; i++)
-        leaves[*tracker->stacks[i % WH_KEPT_STACKS].stack.functions] +=
-            tracker->stacks[i % WH_KEPT_STACKS].weight;
+    for (size_t i = detector->first_stack; leaves && i < history->stack_count; i++)
+        leaves[*wh_stack_at(history, i)->stack.functions] += wh_stack_at(history, i)->weight;
     const size_t *order = leaves ? wh_order_descending(&table.pool, leaves, count) : NULL;
     for (size_t i = 0; order && i < WH_MIN(count, TOP_FUNCTIONS) && leaves[order[i]] > 0; i++) {
         WH_LOCAL_BUFFER(name);
         wh_function_put_name(&name, functions, order[i]);
         if (i == 0)
             wh_table_columns(&table, ">Running|>On the stack|Function");
-        wh_table_percent(&table, leaves[order[i]] / tracker->phase.total);
-        wh_table_percent(&table, wh_stack_share(&tracker->phase, order[i]));
+        wh_table_percent(&table, leaves[order[i]] / detector->stretch.total);
+        wh_table_percent(&table, wh_stack_share(&detector->stretch, order[i]));
         wh_table_text(&table, wh_buffer_text(&name));
     }
     wh_page_table(page, &table);
@@ -70,8 +70,8 @@ static wh_phrase amount_of(const wh_probe *probe, wh_count kind) {
 
 void wh_watch_view_draw(wh_page *page, wh_watch_view *view, const char *name, const wh_probe *probe,
                         const wh_watcher *watcher) {
-    const wh_live_phase *phase =
-        watcher->trackers[WH_SERVING].settled ? watcher->current[WH_SERVING] : NULL;
+    const wh_phase_tracker *tracker = &watcher->trackers[WH_SERVING];
+    const wh_live_phase *phase = tracker->told ? NULL : tracker->phase;
     const char *workload = phase ? wh_phase_catalog_workload(&watcher->catalog, phase) : NULL;
     WH_LOCAL_BUFFER(title);
     view->timeline[view->steps % WH_TIMELINE_STEPS].phase = phase ? phase->id : 0;

@@ -1,6 +1,6 @@
 #include "watch/phase_catalog.h"
 
-#include "watch/change_detector.h"
+#include "watch/history.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -25,6 +25,9 @@ typedef struct {
     wh_stack_profile profile;        /* What it is recognised by. */
     wh_call_tree tree;               /* All that it has run, */
     double seconds, cpu_seconds;     /* in this time. */
+    wh_instant left;                 /* When it last ended, in this run. */
+    /* Whether an alarm in it has come to nothing, and what ran at such times. */
+    bool restless, fickle[WH_MOST_FUNCTIONS];
     float normal[WH_NORM_STEPS]
                 [WH_NORM_CHANNELS]; /* Its first readings: its past, for anomalies. */
     size_t normal_count;
@@ -55,7 +58,7 @@ wh_live_phase *wh_phase_catalog_recognise(wh_phase_catalog *self, wh_thread_role
                                           const wh_stack_profile *seen, double cpu,
                                           const char *workload);
 /* Counts the visit towards its phase. One that starts where the last ended, in the same phase,
- * lengthens that one, or shortens it if it runs backwards. */
+ * lengthens that one. */
 wh_status wh_phase_catalog_credit(wh_phase_catalog *self, wh_visit visit);
 /* Its own label, or that of a labelled phase that is plainly the nearest; else NULL. */
 const char *wh_phase_catalog_workload(const wh_phase_catalog *self, const wh_live_phase *phase);

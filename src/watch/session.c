@@ -181,7 +181,8 @@ static wh_status finish(session *self) {
     if (ended && status >= 0 && WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM &&
         WTERMSIG(status) != SIGINT)
         WH_TRY(tell(self, wh_watch_crash_event(self->probe.snapshot.time,
-                                               self->watcher.current[WH_SERVING], status)));
+                                               self->watcher.trackers[WH_SERVING].phase, status)));
+    WH_TRY(wh_watcher_finish(&self->watcher));
     if (self->options->store)
         WH_TRY(save(self));
     return tell(self, wh_watch_end_event(&self->probe, &self->watcher.catalog, ended, status));

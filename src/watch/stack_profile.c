@@ -3,6 +3,9 @@
 #include <math.h>
 
 #define MAIN_SHARE 0.05
+/* A move is told if it is this large, with this log-likelihood ratio. */
+#define LEAST_TOLD_MOVE 0.02
+#define TOLD_EVIDENCE 6.0
 
 void wh_stack_profile_add(wh_stack_profile *self, const wh_stack *stack, float weight) {
     self->total += weight;
@@ -32,6 +35,29 @@ double wh_stack_profiles_evidence(const wh_stack_profile *a, const wh_stack_prof
             most = fmax(most, wh_share_evidence(a->counts[f], a->total, b->counts[f], b->total));
     }
     return most;
+}
+
+size_t wh_stack_profiles_moves(const wh_stack_profile *before, const wh_stack_profile *after,
+                               const wh_functions *functions, wh_function_move moves[2]) {
+    size_t count = 0;
+    for (int way = 1; way >= -1 && before->total > 0 && after->total > 0; way -= 2) {
+        double most = 0;
+        for (size_t f = 0; f < wh_functions_count(functions); f++) {
+            wh_function_move move = {f, wh_stack_share(before, f), wh_stack_share(after, f)};
+            double evidence = way * (move.after - move.before) >= LEAST_TOLD_MOVE
+                                  ? wh_share_evidence(before->counts[f], before->total,
+                                                      after->counts[f], after->total)
+                                  : 0;
+            /* An address says little to a reader. */
+            double merit = evidence < TOLD_EVIDENCE             ? 0
+                           : wh_function_has_name(functions, f) ? evidence
+                                                                : evidence / 4;
+            moves[count] = merit > most ? move : moves[count];
+            most = fmax(merit, most);
+        }
+        count += most > 0;
+    }
+    return count;
 }
 
 double wh_stack_profiles_distance(const wh_stack_profile *a, const wh_stack_profile *b,
