@@ -4,7 +4,12 @@
 #include "behaviour/anomalies.h"
 #include "behaviour/signature.h"
 
-enum { STRETCH_STEPS = 30, MOST_NORMAL = 100, FEWEST_NORMAL = 3, EVERY_PHASE = WH_NO_PHASE };
+enum {
+    STRETCH_STEPS = 30,
+    MOST_NORMAL = 100,
+    FEWEST_NORMAL = 3,
+    EVERY_PHASE = WH_MOST_FOUND_PHASES
+};
 
 typedef struct {
     wh_matrix stretches; /* The features of each channel in turn. */

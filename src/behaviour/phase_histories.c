@@ -1,9 +1,12 @@
 #include "behaviour/phase_histories.h"
 
+#include "behaviour/phases_watched.h"
+
 typedef struct {
     wh_recording plan;
     wh_phase_options options;
     wh_phase_histories *histories;
+    const wh_watch_log *log;
 } following;
 
 static wh_status follow(wh_cursor *cursor, size_t entity, void *user) {
@@ -12,7 +15,9 @@ static wh_status follow(wh_cursor *cursor, size_t entity, void *user) {
     if (cursor->entity->bystander)
         return WH_OK;
     WH_TRY(wh_recording_read(cursor, &state->plan, &recording));
-    return wh_phase_history_find(&recording, &state->options, &state->histories->items[entity]);
+    wh_phase_history *history = &state->histories->items[entity];
+    return state->log ? wh_phase_history_of_log(&recording, state->log, history)
+                      : wh_phase_history_find(&recording, &state->options, history);
 }
 
 wh_status wh_phase_histories_new(wh_pool *pool, const wh_dataset *dataset,
@@ -28,6 +33,27 @@ wh_status wh_phase_histories_find(wh_run *run, const wh_dataset *dataset,
     following state = {.options = *options, .histories = histories};
     WH_TRY(wh_recording_plan(run, &scratch, dataset, &state.plan));
     return wh_dataset_each(run, dataset, "Finding phases", follow, &state);
+}
+
+wh_status wh_phase_histories_take_log(wh_run *run, const wh_dataset *dataset, size_t entity,
+                                      const wh_watch_log *log, wh_phase_histories *histories) {
+    WH_SCRATCH(scratch);
+    following state = {.histories = histories, .log = log};
+    const wh_entity *own = &dataset->entities[entity];
+    WH_TRY(wh_recording_plan(run, &scratch, dataset, &state.plan));
+    WH_TRY(wh_dataset_each_of(run, dataset, NULL, entity, entity + 1, follow, &state));
+    if (!histories->items[entity].log)
+        return wh_warn(run,
+                       "watch has kept no phases of %s for this time, so they are found from its "
+                       "counters.",
+                       own->title);
+    wh_time first = log->segments->span.from;
+    return first - WH_MAX(wh_entity_span(own).from, dataset->span.from) > WH_MINUTE
+               ? wh_warn(run,
+                         "watch has kept the phases of %s only since %s. With --method default, "
+                         "`whorl phases` finds earlier ones from its counters.",
+                         own->title, wh_time_format(first).text)
+               : WH_OK;
 }
 
 static wh_status start(wh_study *study, wh_pool *pool, const void *options, void *histories,

@@ -3,7 +3,8 @@
 
 #include "behaviour/recording.h"
 
-enum { WH_MOST_PHASES = 24, WH_NO_PHASE = WH_MOST_PHASES };
+/* So many are found in counters, and `watch` tells more apart. */
+enum { WH_MOST_FOUND_PHASES = 24, WH_MOST_PHASES = 100, WH_NO_PHASE = WH_MOST_PHASES };
 /* Lengths and periods come from the latest so many segments of a phase. */
 enum { WH_SEGMENTS_SAMPLED = 200 };
 
@@ -34,7 +35,7 @@ typedef struct {
 typedef struct {
     wh_channels channels;
     double *middles, *scales; /* By channel: its median, and its standard deviation with a floor. */
-    wh_phase phases[WH_MOST_PHASES];
+    wh_phase *phases;
     size_t phase_count;
     wh_segment *segments; /* In order, those of earlier runs too. */
     size_t segment_count;

@@ -27,8 +27,7 @@ static double scale_of(const wh_metric *metric, wh_channel_fit whole) {
     return scale > 0 ? scale : 1;
 }
 
-/* Brings the model to the recording's channels. A new one gets its scale from the recording. */
-static wh_status open_model(const wh_recording *recording, wh_phase_history *history) {
+wh_status wh_phase_history_open(const wh_recording *recording, wh_phase_history *history) {
     wh_phase_model *model = &history->model, old = *model;
     size_t count = recording->channels.count;
     WH_SCRATCH(scratch);
@@ -38,7 +37,8 @@ static wh_status open_model(const wh_recording *recording, wh_phase_history *his
         wh_pool_copy(&history->pool, recording->channels.items, count, sizeof(wh_channel)), count};
     model->middles = WH_NEW(&history->pool, double, count);
     model->scales = WH_NEW(&history->pool, double, count);
-    for (size_t p = 0; p < model->phase_count; p++)
+    model->phases = WH_NEW(&history->pool, wh_phase, WH_MAX(old.phase_count, WH_MOST_FOUND_PHASES));
+    for (size_t p = 0; model->phases && p < model->phase_count; p++)
         model->phases[p].marks = WH_NEW(&history->pool, wh_phase_mark, count);
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(wh_pool_status(&history->pool));
@@ -85,7 +85,7 @@ static wh_status recognise(wh_phase_history *history, const wh_phase_mark *marks
         least = fmin(distance, least);
     }
     if (least <= wh_phase_config.match.same_phase * pow((double)model->channels.count, 0.25) ||
-        model->phase_count == WH_MOST_PHASES)
+        model->phase_count == WH_MOST_FOUND_PHASES)
         return WH_OK;
     *phase = model->phase_count++;
     model->phases[*phase].marks =
@@ -165,7 +165,7 @@ wh_status wh_phase_history_find(const wh_recording *recording, const wh_phase_op
     wh_phase_model *model = &history->model;
     if (recording->axis.count == 0)
         return WH_OK;
-    WH_TRY(open_model(recording, history));
+    WH_TRY(wh_phase_history_open(recording, history));
     WH_TRY(WH_PUSH(&starts, 0));
     WH_TRY(options->method == WH_METHOD_PAPER
                ? wh_phases_cut_at_outliers(recording, model, options->window, &starts)

@@ -25,8 +25,8 @@ static double mean_error(const wh_phase_model *model, const double *a, const dou
 static void learn_use(const wh_recording *recording, const wh_phase_model *model, size_t first,
                       size_t end, wh_channel_fit *scratch, wh_matrix use) {
     size_t channels = use.columns;
-    double *means = wh_row(use, WH_NO_PHASE), counts[WH_MOST_PHASES] = {0};
-    for (size_t i = 0; i < WH_MOST_PHASES * channels; i++)
+    double *means = wh_row(use, model->phase_count), counts[WH_MOST_PHASES] = {0};
+    for (size_t i = 0; i < model->phase_count * channels; i++)
         use.data[i] = NAN;
     for (const wh_segment *at = model->segments + first; at < model->segments + end; at++) {
         double *own = wh_row(use, at->phase), count = ++counts[at->phase];
@@ -44,7 +44,7 @@ wh_status wh_phases_predict(const wh_recording *recording, const wh_phase_model 
                             size_t first, size_t end, wh_phase_trial *trial) {
     WH_SCRATCH(pool);
     size_t channels = model->channels.count, seen = first;
-    wh_matrix use = wh_matrix_new(&pool, WH_MOST_PHASES + 1, channels);
+    wh_matrix use = wh_matrix_new(&pool, model->phase_count + 1, channels);
     wh_channel_fit *scratch = WH_NEW(&pool, wh_channel_fit, channels);
     double *now = WH_NEW(&pool, double, channels);
     WH_TRY(wh_pool_status(&pool));
@@ -57,7 +57,7 @@ wh_status wh_phases_predict(const wh_recording *recording, const wh_phase_model 
         size_t start = wh_recording_step_at(recording, segment->span.from);
         size_t known = start + wh_phase_config.predict.steps_to_recognise;
         size_t over = wh_recording_step_at(recording, segment->span.to), guess = WH_NO_PHASE;
-        double *rest = wh_row(use, WH_NO_PHASE), least = INFINITY;
+        double *rest = wh_row(use, model->phase_count), least = INFINITY;
         if (known >= over)
             continue;
         take_means(recording, start, known, scratch, now);
@@ -67,9 +67,11 @@ wh_status wh_phases_predict(const wh_recording *recording, const wh_phase_model 
             guess = error < least ? p : guess;
             least = fmin(error, least);
         }
+        if (guess == WH_NO_PHASE)
+            continue;
         double errors[] = {mean_error(model, rest, wh_row(use, guess)),
                            mean_error(model, rest, now)};
-        if (guess == WH_NO_PHASE || isnan(errors[0] + errors[1]))
+        if (isnan(errors[0] + errors[1]))
             continue;
         trial->cases++;
         trial->load_error += errors[0];

@@ -5,6 +5,7 @@
 #include "document/shell.h"
 #include "incidents/incident_traces.h"
 #include "saved/known_incidents.h"
+#include "saved/watch_log.h"
 
 /* Only this much history is read, however long the store has grown. */
 #define HISTORY (30 * WH_DAY)
@@ -40,6 +41,8 @@ static wh_status find_states(wh_study *study, wh_pool *pool, const wh_anomaly_op
     }
     WH_TRY(cannot_be_had(status) ? WH_OK : status);
     status = wh_phase_histories_of(study, pool, histories);
+    if (status == WH_OK)
+        status = wh_watch_logs_apply(study->run, &study->dataset, histories);
     study->run->warnings.count = warnings; /* They are about findings that are not given here. */
     return cannot_be_had(status) ? WH_OK : status;
 }

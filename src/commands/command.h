@@ -66,7 +66,7 @@ extern const wh_command wh_report_command, wh_groups_command, wh_inspect_command
     wh_simulate_command, wh_outliers_command, wh_explain_command, wh_phases_command,
     wh_anomalies_command, wh_learn_command, wh_identify_command, wh_watch_command,
     wh_collect_command, wh_attention_command, wh_describe_command, wh_verify_command,
-    wh_prune_command, wh_compare_command;
+    wh_prune_command, wh_compare_command, wh_profile_command;
 
 /* Those that the library has too: all but watch, collect and serve. Ends with NULL. */
 extern const wh_command *const wh_commands[];

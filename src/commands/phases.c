@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "math/order_statistics.h"
 #include "saved/phases.h"
+#include "saved/watch_log.h"
 
 /* A report starts with the entities that have the worst anomalies, and stops after so many. */
 enum { MOST_IN_A_REPORT = 1000 };
@@ -62,6 +63,7 @@ static wh_status build_section(const wh_job *job, wh_study *study, json_t **docu
         WH_TRY(wh_phase_histories_of(study, &pool, &found));
         for (size_t i = 0; i < count; i++)
             ordered.items[i] = found.items[order[i]];
+        found = ordered;
     } else {
         found = ordered;
         WH_TRY(wh_warn(job->run,
@@ -70,7 +72,8 @@ static wh_status build_section(const wh_job *job, wh_study *study, json_t **docu
                        count));
         WH_TRY(wh_phase_histories_find(job->run, &shown, &WH_PHASE_DEFAULTS, &found));
     }
-    *document = wh_phases_document(&shown, &ordered);
+    WH_TRY(wh_watch_logs_apply(job->run, &shown, &found));
+    *document = wh_phases_document(&shown, &found, true);
     return WH_OK;
 }
 
@@ -93,7 +96,9 @@ static wh_status build(const wh_job *job, json_t **document) {
         WH_TRY(wh_phase_models_load(job->run, store, dataset, &histories));
     }
     WH_TRY(wh_phase_histories_find(job->run, dataset, &chosen, &histories));
-    *document = wh_phases_document(dataset, &histories);
+    if (!wh_args_has(job->args, "method") && !wh_args_has(job->args, "caution"))
+        WH_TRY(wh_watch_logs_apply(job->run, dataset, &histories));
+    *document = wh_phases_document(dataset, &histories, false);
     if (!store || !*document)
         return WH_OK;
     WH_TRY(wh_phase_models_save(job->run, store, dataset, &histories));

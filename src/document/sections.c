@@ -1,6 +1,7 @@
 #include "document/sections.h"
 
 #include "document/groups.h"
+#include "document/phases.h"
 
 static double by_score(const json_t *row) {
     return wh_json_real(row, "score");
@@ -27,7 +28,8 @@ const wh_section wh_sections[] = {
     {"explain", "verdict|seen_before", "verdict|seen_before", .is_optional = true},
     {"anomalies", "verdict", .is_optional = true,
      .lists = {{"anomalies", "anomalies", by_score, "metrics"}}},
-    {"phases", .lists = {{"entities", "timelines"}, {"segments"}}},
+    {"phases", "watched", .show_brief = wh_phases_show_brief,
+     .lists = {{"entities", "timelines"}, {"segments"}}},
     {"identify", "verdict", "verdict", .is_optional = true,
      .lists = {{"matches", "known workloads"}}},
     {"rules", "verdict"},

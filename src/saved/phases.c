@@ -31,7 +31,7 @@ wh_status wh_phase_models_save(wh_run *run, wh_store *store, const wh_dataset *d
     for (size_t e = 0; e < histories->count; e++) {
         WH_SCRATCH(scratch);
         WH_LOCAL_BUFFER(text);
-        if (histories->items[e].count == 0)
+        if (histories->items[e].count == 0 || histories->items[e].log)
             continue;
         json_auto_t *saved = model_item(dataset, &histories->items[e].model);
         const char *name = wh_pool_format(&scratch, "phases of %s", dataset->entities[e].id);
@@ -80,12 +80,13 @@ static wh_status read_model(wh_run *run, wh_store *store, const wh_dataset *data
         (wh_phase_model){{WH_NEW(&history->pool, wh_channel, count), 0},
                          WH_NEW(&history->pool, double, count),
                          WH_NEW(&history->pool, double, count),
+                         WH_NEW(&history->pool, wh_phase, WH_MOST_FOUND_PHASES),
                          .phase_count = wh_json_size(saved, "phases"),
                          .segments = WH_NEW(&history->pool, wh_segment,
                                             json_array_size(json_object_get(saved, "segments")))};
-    if (count == 0 || model->phase_count == 0 || model->phase_count > WH_MOST_PHASES)
+    if (count == 0 || model->phase_count == 0 || model->phase_count > WH_MOST_FOUND_PHASES)
         return wh_store_damaged(run, store, "its saved phases cannot be read");
-    for (size_t p = 0; p < model->phase_count; p++)
+    for (size_t p = 0; model->phases && p < model->phase_count; p++)
         model->phases[p].marks = WH_NEW(&history->pool, wh_phase_mark, count);
     WH_TRY(wh_pool_status(&history->pool));
     WH_JSON_EACH(item, json_object_get(saved, "metrics")) {

@@ -89,3 +89,7 @@ wh_status wh_store_load(wh_run *run, const char *path, const char *name, wh_data
     wh_pool_adopt(&builder->pool, &texts.pool);
     return WH_PUSH(&builder->origins, origin);
 }
+
+wh_store *wh_store_behind(const wh_source *source) {
+    return source->read == read_series ? ((const store_source *)source)->store : NULL;
+}

@@ -32,6 +32,20 @@ wh_status wh_model_read(wh_run *run, wh_store *store, const char *name, int vers
     return wh_buffer_status(content);
 }
 
+wh_status wh_model_list(wh_run *run, wh_store *store, const char *prefix, wh_names *names) {
+    WH_LOCAL_QUERY(query);
+    WH_TRY(wh_schema_check(run, store, WH_STORE_MODELS));
+    WH_TRY(wh_store_query(run, store, &query,
+                          "SELECT substr(name, length(?1) + 1) FROM model"
+                          " WHERE substr(name, 1, length(?1)) = ?1 ORDER BY name",
+                          "t", prefix));
+    while (query.has_row) {
+        WH_TRY(wh_names_add(names, wh_slice_of(wh_query_text(&query, 0)), &(uint32_t){0}));
+        WH_TRY(wh_query_next(&query));
+    }
+    return WH_OK;
+}
+
 wh_status wh_model_save(wh_run *run, const char *store_path, const char *name, int version,
                         wh_slice content) {
     WH_AUTO(wh_store_close) wh_store *store = NULL;

@@ -7,9 +7,9 @@ import pytest
 from support import BUILDS, ROOT, need
 
 # A folder may include only itself and the folders on rows above its own.
-LAYERS = ["base", "math", "model", "dialects", "meaning", "formats store simulation probe", "collect fleet", "study",
-          "patterns", "placement diagnosis behaviour", "incidents", "document", "load saved", "watch", "commands",
-          "api serve", "cli", "mpi"]
+LAYERS = ["base", "math", "model", "dialects", "meaning", "formats store simulation probe", "collect fleet stacks",
+          "study", "patterns", "placement diagnosis behaviour", "incidents", "document", "load saved", "watch",
+          "commands", "api serve", "cli", "mpi"]
 C_FILES = sorted(str(path.relative_to(ROOT)) for folder in ("src", "include", "tests", "examples", "bench")
                  for path in (ROOT / folder).rglob("*.[ch]"))
 C_FOLDERS = sorted({os.path.dirname(path) for path in C_FILES if path.endswith(".c")})
