@@ -1,9 +1,8 @@
 import { app } from './app.js';
-import { colourOf } from './charts.js';
-import { element, named, note, percent, said, saidBesides, section, spanning } from './dom.js';
+import { element, named, note, percent, said, saidBesides, section } from './dom.js';
 import { linkToExplain } from './route.js';
-import { NAME_COLUMN, plainTable, searchableTable } from './table.js';
-import { clockText, durationText } from './time.js';
+import { NAME_COLUMN, searchableTable } from './table.js';
+import { clockText } from './time.js';
 import { MARKED, traceChart } from './trace.js';
 
 /** @type {(text: string, stretch: Stretch) => Content} */
@@ -29,47 +28,6 @@ export function anomaliesSection(found) {
     note('Most anomalies need no action. They are here for when you know that something happened, and look for what.'),
     found.anomalies.length ? anomalyTable(found.anomalies) : null,
     element('div', { class: 'pair wide' }, ...figures), note(saidBesides(found, 'verdict')));
-}
-
-/**
- * One entity's segments, numbered where there is room, under a mark for each anomaly.
- * @type {(entity: string, found: PhasesDocument, anomalies: Anomaly[]) => HTMLElement}
- */
-function timeline(entity, found, anomalies) {
-  const from = Date.parse(found.span.from);
-  /** @type {(time: string) => number} */
-  const along = (time) => (100 * (Date.parse(time) - from)) / (Date.parse(found.span.to) - from);
-  /** @type {(stretch: Stretch) => string} */
-  const place = ({ start, end }) => `left:${along(start)}%;width:${along(end) - along(start)}%`;
-  const segments = found.segments.filter((row) => row.entity === entity).map((row) => element('span', {
-    style: `${place(row)};background:${colourOf(row.phase - 1)}`, title: `${row.phase_name}, from ${clockText(row.start)}`,
-  }, along(row.end) - along(row.start) > 1.5 ? `${row.phase}` : ''));
-  const marks = anomalies.filter((row) => row.entity === entity).map((row) => element('span', { class: 'incident', style: place(row), title: row.reason }));
-  const box = element('div', { class: 'timeline', role: 'img', 'aria-label': `The phases and anomalies of ${entity}` }, ...segments, ...marks);
-  return spanning(box, from, Date.parse(found.span.to), entity);
-}
-
-/** @type {(found: PhasesDocument, anomalies: Anomaly[] | null, title?: string) => HTMLElement} */
-export function phasesSection(found, anomalies, title = '') {
-  /** @type {(life: Life) => HTMLElement} */
-  const drawn = (life) => element('div', {}, timeline(life.entity, found, anomalies || []),
-    element('details', found.entities.length === 1 ? { open: '' } : {},
-      element('summary', { class: 'note' }, life.now.reason),
-      plainTable([
-        { title: 'Phase', value: (row) => row.phase, show: (row) => element('span', {}, element('span', { class: 'swatch', style: `color:${colourOf(row.phase - 1)}` }), `${row.phase}`) },
-        { title: 'Name', value: (row) => row.name },
-        { title: 'Count', value: (row) => row.count, numeric: true },
-        { title: 'Share of the time', value: (row) => percent(row.share), numeric: true },
-        { title: 'Lasts', value: (row) => durationText(row.usual_seconds), numeric: true },
-        { title: 'Every', value: (row) => durationText(row.period_seconds), numeric: true },
-        { title: 'Uses', value: (row) => row.use_text },
-      ], life.phases)));
-  const lives = found.entities.length > 1
-    ? searchableTable('phases', [NAME_COLUMN, { title: 'Phases', value: (life) => life.now.reason, show: drawn }], found.entities) : found.entities.map(drawn)[0];
-  return section('phases', title, element('p', {}, said(found, 'verdict')),
-    note(`${saidBesides(found, 'verdict')}${anomalies ? ' Marks above a timeline are anomalies.' : ''}`),
-    note(`A timeline runs from ${clockText(found.span.from)} to ${clockText(found.span.to)}.`),
-    lives || null);
 }
 
 /** @type {(found: IdentifyDocument) => HTMLElement} */

@@ -1,6 +1,6 @@
 // The offline report. Each section's document is in the page, and is parsed when a view first needs it.
 import { app, learnKinds } from './app.js';
-import { anomalyTable, identifySection, phasesSection } from './behaviour.js';
+import { anomalyTable, identifySection } from './behaviour.js';
 import { paintCharts } from './charts.js';
 import { dataSection } from './data.js';
 import { explainPage, outlierViews } from './diagnosis.js';
@@ -9,6 +9,7 @@ import { entityFacts, rowsOf, unknownName } from './entity.js';
 import { choiceOfK, memberTable } from './groups.js';
 import { hostPage } from './members.js';
 import { overviewPage } from './overview.js';
+import { phasesSection } from './phases.js';
 import { reworded } from './prose.js';
 import { drawView, fleetText, header, main, startShell } from './shell.js';
 import { spanText, withPlainTimes } from './time.js';

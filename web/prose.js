@@ -2,7 +2,7 @@
 
 const PROSE_KEYS = new Set(['summary', 'sentences', 'warnings', 'reason', 'cause', 'action', 'unchecked', 'problem', 'no_plan', 'basis_text']);
 /** Users' own keys, or only numbers. */
-const DATA_KEYS = new Set(['labels', 'chart', 'loadings', 'heatmap', 'map', 'day', 'scores']);
+const DATA_KEYS = new Set(['labels', 'chart', 'loadings', 'heatmap', 'map', 'day', 'scores', 'flame_graphs']);
 
 /**
  * Changes the document in place.

@@ -41,6 +41,9 @@ export function stepLabels(steps, parts) {
 /** @type {(time: string) => string} */
 export const clockText = (time) => formatted({ ...DATE, ...CLOCK }, Date.parse(time));
 
+/** @type {(time: string) => string} */
+export const secondText = (time) => formatted({ ...DATE, ...CLOCK, second: '2-digit' }, Date.parse(time));
+
 /** @type {(time: string | null) => string} */
 export const dateText = (time) => (time ? formatted({ ...DATE, year: 'numeric' }, Date.parse(time)) : '');
 

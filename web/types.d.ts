@@ -174,8 +174,10 @@ interface Stretch { entity: string; start: string; end: string }
 interface Anomaly extends Stretch { kind: string; severity: string; score: number; reason: string; chart?: Trace }
 interface AnomaliesDocument extends Findings { anomalies: Anomaly[] }
 interface Segment extends Stretch { phase: number; phase_name: string }
-interface Phase { phase: number; name: string; count: number; share: number; usual_seconds: number | null; period_seconds: number | null; use_text: string }
-interface Life { entity: string; phases: Phase[]; now: { reason: string } }
+interface Phase { phase: number; name: string; count: number; share: number; usual_seconds: number | null; period_seconds: number | null; use_text: string; workload?: string | null; idle?: boolean }
+interface FlamePhase { phase: number; name: string; role: string; workload: string | null; idle: boolean; seconds: number; cores: number | null; samples: number; frames: number[] }
+interface Call { name: string; samples: number; depth: number; caller: Call | null; callees: Call[] }
+interface Life { entity: string; phases: Phase[]; now: { reason: string }; watched?: boolean; flame_graphs?: { functions: string[]; phases: FlamePhase[] } }
 interface PhasesDocument extends Findings { span: Span; entities: Life[]; segments: Segment[] }
 interface IdentifyDocument extends Findings { matches: { entity: string; workload: string | null; confidence: number | null; reason: string }[] }
 

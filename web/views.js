@@ -2,7 +2,7 @@
 import { rightsizeSection, rulesSection } from './advice.js';
 import { app } from './app.js';
 import { attentionPage } from './attention.js';
-import { anomaliesSection, phasesSection } from './behaviour.js';
+import { anomaliesSection } from './behaviour.js';
 import { correlateSection } from './correlate.js';
 import { outliersPage } from './diagnosis.js';
 import { section } from './dom.js';
@@ -10,6 +10,7 @@ import { dominantSection } from './dominant.js';
 import { factorsSection } from './factors.js';
 import { groupsPage, memberTable } from './groups.js';
 import { clusterPage, groupPage, hostPage, incidentPage, workloadPage } from './members.js';
+import { phasesSection } from './phases.js';
 import { planPage, replaySection } from './plan.js';
 
 /** The questions that people come with, and the views that answer each. */

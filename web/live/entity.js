@@ -1,10 +1,11 @@
 // One machine's served page: the fleet's findings on it, and its own series.
 import { app } from '../app.js';
-import { anomalyTable, phasesSection } from '../behaviour.js';
+import { anomalyTable } from '../behaviour.js';
 import { signedBar } from '../charts.js';
 import { element, link, named, namedList, note, number, percent, said, section, unlessEmpty } from '../dom.js';
 import { entityFacts, rowsOf, unknownName } from '../entity.js';
 import { hostPage, notice, withoutFilters } from '../members.js';
+import { phasesSection } from '../phases.js';
 import { linkTo } from '../route.js';
 import { NAME_COLUMN, plainTable, searchableTable } from '../table.js';
 import { traceChart } from '../trace.js';

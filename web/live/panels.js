@@ -38,7 +38,7 @@ export async function answerTo(link, signal = undefined, waiting = () => {}) {
 function replaceContent(box, parts) {
   /** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag) => HTMLElementTagNameMap[Tag][]} */
   const all = (tag) => Array.from(box.querySelectorAll(tag));
-  const controls = () => Array.from(box.querySelectorAll('input, select, button, summary, a'));
+  const controls = () => Array.from(box.querySelectorAll('input, select, button, summary, a, [role=tree]'));
   const focused = controls().indexOf(/** @type {Element} */ (document.activeElement));
   const [opened, chosen] = [all('details').map(({ open }) => open), all('select').map(({ value }) => value)];
   box.replaceChildren(element('div', {}, ...parts));
