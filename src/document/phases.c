@@ -107,13 +107,15 @@ static json_t *say_trial(wh_phase_trial trial) {
     return wh_json_buffer(&text);
 }
 
-static json_t *say_totals(const wh_dataset *dataset, size_t entities, size_t changes, size_t phases,
-                          size_t recurring) {
-    return json_sprintf("%s %s%s changed behaviour %s time%s, in %s phase%s, of which %s recur%s.",
-                        wh_number_count(entities).text, wh_dataset_noun(dataset),
-                        wh_plural(entities), wh_number_count(changes).text, wh_plural(changes),
-                        wh_number_count(phases).text, wh_plural(phases),
-                        wh_number_count(recurring).text, recurring == 1 ? "s" : "");
+static json_t *say_totals(const wh_dataset *dataset, size_t entities, size_t watched,
+                          size_t changes, size_t phases, size_t recurring) {
+    bool processes = watched && watched == entities;
+    return json_sprintf(
+        "%s %s%s changed behaviour %s time%s, in %s phase%s, of which %s recur%s.",
+        wh_number_count(entities).text, processes ? "process" : wh_dataset_noun(dataset),
+        processes && entities > 1 ? "es" : wh_plural(entities), wh_number_count(changes).text,
+        wh_plural(changes), wh_number_count(phases).text, wh_plural(phases),
+        wh_number_count(recurring).text, recurring == 1 ? "s" : "");
 }
 
 /* A phase that goes on after a gap in the watching has not changed. */
@@ -204,9 +206,9 @@ json_t *wh_phases_document(const wh_dataset *dataset, const wh_phase_histories *
                                  trial.length_error_now + own->length_error_now};
     }
     json_t *document = wh_document_new("phases", dataset);
-    json_t *sentences =
-        json_pack("{s:o}", "verdict",
-                  say_totals(dataset, json_array_size(entities), changes, phase_count, recurring));
+    json_t *sentences = json_pack(
+        "{s:o}", "verdict",
+        say_totals(dataset, json_array_size(entities), watched, changes, phase_count, recurring));
     if (first_watched)
         wh_json_set(&sentences, "watched", say_watched(first_watched, watched));
     wh_json_set(&sentences, "prediction", say_trial(trial));

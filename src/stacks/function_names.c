@@ -4,6 +4,7 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 /* What GCC and Clang call the copies and pieces that they make of a function. */
 #define CLONES "isra|constprop|part|cold|lto_priv|localalias|llvm|__uniq|specialized"
+#define UNNUMBERED_CLONES "cold|localalias"
 
 /* Where the address begins, or NULL. */
 static const char *address_in(const char *name) {
@@ -20,12 +21,15 @@ bool wh_function_lacks_symbol(const char *name) {
     return wh_function_is_anonymous(name) && !wh_slice_is(wh_slice_of(name), "[rare]|[kernel]");
 }
 
-/* All that follows the first dot must be suffixes, since a Java method may be called `part`. */
+/* All that follows the first dot must be suffixes, with their numbers, since a Java method may be
+ * called `part`. */
 static size_t length_before_clones(const char *name) {
     const char *demangled = strstr(name, " [clone ."), *dot = strchr(name, '.');
+    const char *last = dot ? strrchr(dot, '.') + 1 : "";
     if (demangled)
         return (size_t)(demangled - name);
-    if (!dot || dot == name)
+    if (!dot || dot == name ||
+        !(wh_is_digit(*last) || wh_slice_is(wh_slice_of(last), UNNUMBERED_CLONES)))
         return strlen(name);
     for (wh_slice rest = wh_slice_of(dot + 1), word; wh_slice_split(&rest, '.', &word);)
         if (!wh_slice_is(word, CLONES) &&

@@ -16,6 +16,7 @@ from schemas import FILES, Schemas
 from serving import Server, eventually
 from stores import execute
 from support import BUILDS, T0
+from watched import watched_store
 
 HOUR = 3600
 SHAPE = "--host-shape", "cpu=16,memory=64GiB,disk=1GB/s,network=1GB/s"
@@ -94,6 +95,9 @@ def commands(whorl):
     yield "attention", whorl.write_fleet("calm.csv", quietened(), step=1800)
     yield "describe", *data, "--subject", "web-0"
     yield "phases", *data, "-e", "*-0"
+    yield "report", watched_store(whorl), "--only", "phases"
+    yield "profile", "w.whorl", "--folded", "--pprof", "cpu.pb.gz"
+    yield "profile", "w.whorl", "--phase", 3, "--against", 2
     yield "anomalies", *data, "--scores"
     yield "anomalies", whorl.write_fleet("young.csv", {"old": {"x": [1] * 80}, "young": {"x": [1] * 9}})
     yield "learn", *data, "--workloads", kinds, "--library", "l.whorl"

@@ -15,7 +15,7 @@ COMMANDS = [
     ["correlate"], ["dominant"], ["rules"], ["plan"], ["replay", "--host-shape", "cpu=64,memory=512GiB"],
     ["rightsize"], ["compare"], ["inspect"], ["export"],
 ]
-NOT_ANALYSES = {"watch", "import", "collect", "simulate", "serve", "verify", "prune", "help"}
+NOT_ANALYSES = {"watch", "import", "collect", "simulate", "serve", "verify", "prune", "profile", "help"}
 # The old title's end, the new one, and what the values are multiplied by.
 UNITS = {"KB to MiB": ("[KB/s]", "[MiB/s]", 1000 / 2 ** 20), "MiB to GiB": ("[MiB]", "[GiB]", 1 / 1024),
          "MHz to GHz": ("[MHz]", "[GHz]", .001), "ms to s": ("[ms]", "[s]", .001), "no unit": ("depth", "depth", 1000)}

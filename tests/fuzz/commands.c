@@ -109,6 +109,16 @@ static wh_status as_catalog(wh_run *run, const target *self, wh_slice input) {
     return wh_phase_catalog_save(run, "models.whorl", "x", &catalog);
 }
 
+/* The store has the counters of the process that the model is named after. */
+static wh_status as_profiles(wh_run *run, const target *self, wh_slice input) {
+    (void)self;
+    WH_TRY(VERDICT(run, input.length));
+    WH_TRY(wh_model_save(run, "watched.whorl", "watched profiles of redis", 1, input));
+    WH_TRY(run_line(run, "report watched.whorl --only phases", input));
+    WH_TRY(run_line(run, "profile watched.whorl", input));
+    return run_line(run, "profile watched.whorl watched.whorl --folded --pprof cpu.pb.gz", input);
+}
+
 #define FORMAT(name)                                                                               \
     { name, as_file, "inspect input --start 2024-03-01 --input-format " name }
 
@@ -161,5 +171,6 @@ const target command_targets[] = {
     {"saved-phases", as_model, "phases of v2\nphases fleet.csv -e v2 --store models.whorl"},
     {"saved-workloads", as_model, "workloads\nidentify tiny.csv --library models.whorl"},
     {"saved-watch", as_catalog},
+    {"saved-profiles", as_profiles},
     {0},
 };

@@ -21,6 +21,7 @@ from formats.test_tools import TRUTH
 from formats.test_unix_tools import TRUTH as UNIX_TOOLS
 from formats.test_workbooks import SMALL
 from support import T0
+from watched import model, save_counters
 
 ID, UID = "0123456789abcdef" * 4, "0f3c5a1e-7b2d-4c6e-9a8f-1d2e3f4a5b6c"
 TABLES = [f"time,vm,team,cpu [%],sent_total\n{T0},a,x,1.5,7\n{T0 + 60},a,x,,9\n{T0},\"b \"\"c\",y,2,1e3\n",
@@ -63,6 +64,7 @@ WRITTEN = {
     "percentiles": ["10,50,99.5"],
     "pattern": ["(?<letter>[a-z])([[:digit:]]+)"],
     "saved-watch": ["watched phases of x\n" + json.dumps(WATCHED)],
+    "saved-profiles": [json.dumps(model())],
     "prometheus-reply": [json.dumps({"status": "success", "warnings": ["w"], "data": {"result": [
         {"metric": labels, "values": [[T0 - 30, "1"], [T0 - 20, "2"]]} for labels in [
             {"__name__": "node_cpu_seconds_total", "instance": "a:9100", "cpu": "0", "mode": "idle"},
@@ -158,6 +160,7 @@ def prepare(whorl):
     whorl.write_fleet("tiny.csv", small_fleet(steps=16), step=3600)
     whorl.write("bare.csv", f"{T0},a,1\n{T0 + 60},a,2\n")
     whorl.write("local.csv", "time,cpu\n1970-01-01 00:30,1\n2024-03-01 10:00,1\n2024-10-27 02:30,2\n")
+    save_counters(whorl, "watched.whorl")
     whorl.write("process/net/tcp", "")
     (whorl.folder / "process/fd").mkdir()
     (whorl.folder / "process/fd/3").symlink_to("socket:[77]")

@@ -11,6 +11,7 @@ import pytest
 
 from serving import Server
 from support import BUILDS, ROOT, T0, Whorl
+from watched import watched_store
 
 PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))]
 
@@ -103,6 +104,8 @@ def inputs(tmp_path_factory):
         whorl.write(name, "\n".join(rows) + "\n")
     for store in "fleet.whorl", "here.whorl", "vms.whorl":  # In place of what `collect` would fetch.
         whorl.run("import", store, "exports")
+    for store in "redis.whorl", "old.whorl", "new.whorl":  # And of what `watch` would record.
+        watched_store(whorl, store)
     shutil.copytree(ROOT / "examples", whorl.folder / "examples")
     return whorl.folder
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from support import BUILDS, T0, Whorl, seconds
+from watched import watched_store
 
 SHAPE = "cpu=32,memory=256GiB"
 CALLS = {"groups": {"k": 4}, "describe": {"subject": "web-001"}, "plan": {"host_shape": SHAPE},
@@ -63,13 +64,19 @@ def test_a_method_answers_as_its_command(package, plain_whorl, store, name):
 
 def test_every_analysis_is_a_method_with_its_commands_options(package, plain_whorl):
     commands = set(re.findall(r"^  (\w+)  ", plain_whorl.run("--help").stdout, re.M))
-    assert commands - set(CALLS) == {"export", "import", "collect", "watch", "serve", "verify", "prune", "simulate"}
+    assert commands - set(CALLS) == {"export", "import", "collect", "watch", "serve", "verify", "prune", "simulate",
+                                     "profile"}
     for name in CALLS:
         own = plain_whorl.run(name, "--help").stdout.partition("Reading files:")[0]
         flags = set(re.findall(r"^  (?:-\w, )?--([\w-]+)", own, re.M)) - {"fail-on-findings"}
         keywords = set(inspect.signature(getattr(package.Fleet, name)).parameters) - {"self", "k"}
         assert {keyword.rstrip("_").replace("_", "-") for keyword in keywords} == flags
         assert all(keyword in getattr(package.Fleet, name).__doc__ for keyword in keywords)
+
+
+def test_profile_is_run_by_name(package, plain_whorl):
+    table = package.run("profile", watched_store(plain_whorl), phase=3, against=2).table
+    assert table.loc[0, ["function", "before", "after"]].tolist() == ["keysCommand", 0, .71]
 
 
 def test_a_call_can_choose_data_with_pythons_own_types(package, plain_whorl, store):

@@ -16,6 +16,7 @@ from browsing import HOSTILE, Page
 from placement.pods import autoscaler, busy_cluster, write_cluster
 from serving import Server, eventually
 from support import BUILDS, ROOT, T0, Whorl, install, seconds
+from watched import watched_store
 
 STEP, STEPS = 900, 4 * 96
 SPIKE = range(300, 312)
@@ -75,6 +76,12 @@ def server(plain_whorl):
 def own_page(browser, server):
     """For a test that changes the store."""
     yield from browse(browser, server)
+
+
+@pytest.fixture
+def watched_page(browser, plain_whorl):
+    with Server(plain_whorl, watched_store(plain_whorl)) as running:
+        yield from browse(browser, running)
 
 
 def drag(page, element, start, end):
@@ -328,11 +335,13 @@ def axe():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("scheme, width", [("light", 1200), ("dark", 360)])
-@pytest.mark.parametrize("fixture, more", [("page", OWN_PAGES), ("cluster_page", ["workload?name=shop/db"])])
-def test_every_view_passes_axe_fits_the_screen_and_speaks_plainly(request, axe, fixture, more, scheme, width):
+@pytest.mark.parametrize("fixture, views", [
+    ("page", VIEWS + OWN_PAGES), ("cluster_page", [*VIEWS, "workload?name=shop/db"]),
+    ("watched_page", ["phases", "entity?name=redis"])])
+def test_every_view_passes_axe_fits_the_screen_and_speaks_plainly(request, axe, fixture, views, scheme, width):
     page = request.getfixturevalue(fixture)
     with page.screen(scheme, width):
-        for view in VIEWS + more:
+        for view in views:
             page.open(view)
             page.script("document.querySelectorAll('main details').forEach((details) => { details.open = true; })")
             faults = page.browser.execute_async_script(axe + """; axe.run().then((found) => arguments[0](
