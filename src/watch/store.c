@@ -81,15 +81,18 @@ wh_status wh_phase_catalog_load(wh_run *run, const char *path, const char *name,
     WH_LOCAL_BUFFER(text);
     const char *model = wh_pool_format(&scratch, MODEL_NAME, name);
     WH_TRY(wh_pool_status(&scratch));
-    if (access(path, F_OK) == 0)
-        WH_TRY(wh_model_load(run, path, model, MODEL_VERSION, &text));
+    if (access(path, F_OK) != 0)
+        return WH_OK;
+    WH_AUTO(wh_store_close) wh_store *store = NULL;
+    WH_TRY(wh_store_open(run, path, WH_STORE_READ, &store));
+    WH_TRY(wh_model_read(run, store, model, MODEL_VERSION, &text));
     json_auto_t *phases = NULL;
     WH_TRY(wh_json_parse(wh_slice_of(text.length ? text.data : "[]"), &phases, NULL));
     bool sound = json_is_array(phases);
     WH_JSON_EACH(item, phases) {
         sound = sound && read_phase(item, catalog);
     }
-    return sound ? WH_OK
+    return sound ? wh_profiles_read(run, store, name, catalog)
                  : WH_FAIL(
                        run,
                        "%s: the phases of %s in it cannot be read. Use another --store or --name.",

@@ -10,7 +10,12 @@ wh_status wh_phase_catalog_load(wh_run *run, const char *path, const char *name,
                                 wh_phase_catalog *catalog);
 wh_status wh_phase_catalog_save(wh_run *run, const char *path, const char *name,
                                 const wh_phase_catalog *catalog);
+
+/* The part of those two that is the call trees and the timeline. */
+wh_status wh_profiles_read(wh_run *run, wh_store *store, const char *name,
+                           wh_phase_catalog *catalog);
 wh_status wh_profiles_write(wh_run *run, wh_store *store, const char *name,
                             const wh_phase_catalog *catalog);
+
 wh_status wh_readings_save(wh_run *run, const char *path, const char *name,
                            const wh_counter_reading *readings, size_t count);

@@ -1,6 +1,7 @@
 /* The call trees and the timeline, in the form that docs/reference/store.md gives. */
 #include "watch/store.h"
 
+#include "saved/watch_log.h"
 #include "store/models.h"
 #include "watch/events.h"
 
@@ -58,4 +59,45 @@ wh_status wh_profiles_write(wh_run *run, wh_store *store, const char *name,
     WH_TRY(wh_pool_status(&scratch));
     WH_TRY(wh_buffer_status(&text));
     return wh_model_write(run, store, model, MODEL_VERSION, (wh_slice){text.data, text.length});
+}
+
+/* Only the names that are in use come back, so that they do not pile up from run to run. */
+static wh_status restore_phase(const wh_watch_log *log, const wh_logged_phase *saved,
+                               wh_phase_catalog *catalog) {
+    WH_SCRATCH(scratch);
+    wh_live_phase *phase = catalog->phases[saved->id - 1];
+    uint16_t *places = WH_NEW(&scratch, uint16_t, saved->node_count);
+    WH_TRY(wh_pool_status(&scratch));
+    phase->seconds = saved->seconds;
+    phase->cpu_seconds = saved->cpu_seconds;
+    for (size_t i = 1; i < saved->node_count; i++) {
+        const wh_logged_node *node = &saved->nodes[i];
+        uint32_t name = 0;
+        WH_TRY(wh_names_add(&catalog->frame_names.names, wh_slice_of(log->functions[node->function]), &name));
+        places[i] = places[node->parent];
+        WH_TRY(wh_call_tree_descend(&phase->tree, name, &places[i]));
+        phase->tree.items[places[i]].samples += (uint64_t)node->samples;
+    }
+    return WH_OK;
+}
+
+wh_status wh_profiles_read(wh_run *run, wh_store *store, const char *name,
+                           wh_phase_catalog *catalog) {
+    WH_SCRATCH(scratch);
+    const wh_watch_log *log = NULL;
+    WH_TRY(wh_watch_log_read(run, store, name, &scratch, &log));
+    for (size_t i = 0; log && i < log->phase_count; i++) {
+        if (log->phases[i].id > catalog->count)
+            return wh_store_damaged(run, store, "a profile is of a phase that it lacks");
+        WH_TRY(restore_phase(log, &log->phases[i], catalog));
+    }
+    for (size_t i = 0; log && i < log->segment_count; i++) {
+        wh_logged_segment segment = log->segments[i];
+        double seconds = (double)(segment.span.to - segment.span.from) / (double)WH_SECOND;
+        wh_visit visit = {segment.span.from * 1000, segment.span.to * 1000, segment.id,
+                          segment.cores * seconds};
+        if (log->segment_count - i <= WH_MOST_VISITS)
+            WH_TRY(WH_PUSH(&catalog->timeline, visit));
+    }
+    return WH_OK;
 }
