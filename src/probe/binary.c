@@ -23,32 +23,34 @@ struct wh_binary {
     int files[2];
     Elf *elves[2]; /* The binary, and its separate symbols if they are installed. */
     char name[64], identity[2 * MOST_BUILD_ID + 24];
-    Dwarf_CFI *cfi;
-    const int32_t *starts; /* Pairs of a function's start and its entry, from `starts_base`. */
-    size_t start_count;
-    uint64_t starts_base;
+    wh_cfi cfi;
     WH_LIST(symbol) symbols;
     void *image;
 };
 
-/* The table of .eh_frame_hdr, in the one encoding that linkers write. */
-static void find_starts(wh_binary *self) {
-    /* Version 1, then the encodings pcrel|sdata4, udata4 and datarel|sdata4. */
-    static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
+/* From the address to the end of the first segment of that type that holds it. */
+static wh_slice read_segment(Elf *elf, uint32_t type, uint64_t address) {
     GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(*self->elves, i, &header); i++) {
-        Elf_Data *data =
-            header.p_type == PT_GNU_EH_FRAME && header.p_filesz >= 12 && header.p_offset % 4 == 0
-                ? elf_getdata_rawchunk(*self->elves, (int64_t)header.p_offset, header.p_filesz,
-                                       ELF_T_BYTE)
-                : NULL;
-        if (!data || memcmp(data->d_buf, usual, sizeof usual) != 0)
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+        uint64_t skipped = address - header.p_vaddr;
+        if (header.p_type != type || skipped >= header.p_filesz)
             continue;
-        const int32_t *words = data->d_buf;
-        self->starts = words + 3;
-        self->start_count = WH_MIN((uint32_t)words[2], (data->d_size - 12) / 8);
-        self->starts_base = header.p_vaddr;
+        Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)(header.p_offset + skipped),
+                                              header.p_filesz - skipped, ELF_T_BYTE);
+        return data ? (wh_slice){data->d_buf, data->d_size} : (wh_slice){0};
     }
+    return (wh_slice){0};
+}
+
+static void read_cfi(wh_cfi *cfi, Elf *elf) {
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++)
+        if (header.p_type == PT_GNU_EH_FRAME)
+            cfi->index_address = header.p_vaddr;
+    cfi->index = read_segment(elf, PT_GNU_EH_FRAME, cfi->index_address);
+    cfi->frames_address = wh_cfi_frames_address(cfi);
+    if (cfi->frames_address)
+        cfi->frames = read_segment(elf, PT_LOAD, cfi->frames_address);
 }
 
 static int compare_symbols(const void *left, const void *right) {
@@ -61,12 +63,15 @@ static int compare_symbols(const void *left, const void *right) {
 }
 
 static void read_symbols(wh_binary *self, Elf *elf) {
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+    /* A sound file has one of each kind. Many that overlap could take any amount of memory. */
+    size_t tables = 0;
+    for (Elf_Scn *section = NULL; elf && tables < 2 && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         GElf_Sym entry;
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
             continue;
+        tables++;
         Elf_Data *data = elf_getdata(section, NULL);
         for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
             const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
@@ -100,8 +105,7 @@ static wh_binary *finish(wh_binary *self, const char *name) {
     size_t mark = wh_text_ends_with(name, DELETED) ? strlen(DELETED) : 0;
     snprintf(self->name, sizeof self->name, "%.*s", (int)(strlen(name) - mark), name);
     identify(self);
-    find_starts(self);
-    self->cfi = dwarf_getcfi_elf(*self->elves);
+    read_cfi(&self->cfi, *self->elves);
     read_symbols(self, self->elves[0]);
     read_symbols(self, self->elves[1]);
     WH_SORT(self->symbols.items, self->symbols.count, compare_symbols);
@@ -136,7 +140,6 @@ wh_binary *wh_binary_open_vdso(void) {
 void wh_binary_close(wh_binary *self) {
     if (!self)
         return;
-    dwarf_cfi_end(self->cfi);
     for (size_t i = 0; i < 2; i++) {
         elf_end(self->elves[i]);
         if (self->files[i] >= 0)
@@ -178,21 +181,10 @@ static const char *name_at(const wh_binary *self, uint64_t address) {
                : NULL;
 }
 
-/* 0 if no function starts at or before it. */
-static uint64_t start_of(const wh_binary *self, uint64_t address) {
-    size_t low = 0, high = self->start_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        bool before = self->starts_base + (uint64_t)self->starts[2 * middle] <= address;
-        *(before ? &low : &high) = middle + before;
-    }
-    return low ? self->starts_base + (uint64_t)self->starts[2 * low - 2] : 0;
-}
-
 wh_unwind_rule wh_binary_rule(wh_binary *self, uint64_t address, wh_functions *functions) {
     wh_unwind_rule rule;
     char key[128], unnamed[128];
-    uint64_t start = wh_cfi_rule(self->cfi, address, &rule) ? start_of(self, address) : 0;
+    uint64_t start = wh_cfi_rule(&self->cfi, address, &rule);
     const char *name = name_at(self, start);
     snprintf(key, sizeof key, "%s+%llx", self->identity, (unsigned long long)start);
     snprintf(unnamed, sizeof unnamed, "%s+0x%llx", self->name, (unsigned long long)start);

@@ -1,6 +1,8 @@
 """Inputs that once broke a target, cut down. By target, and then by what they did."""
+from fuzz.programs import call_frames
 
 FINDINGS = {
+    "call-frames": {"a register with a huge number took gigabytes": call_frames("05 f0fef43f 00" + "0a" * 15)},
     "column": {"only a separator": ","},
     "archive": {"a tar with a damaged first header crashed":
                 (b"a".ljust(257, b"\0") + b"ustar").ljust(1024, b"\0")},

@@ -1,9 +1,9 @@
 /* What the probe reads of a running program: its files, and its memory. */
+#include "probe/cfi.h"
 #include "probe/hang_thread.h"
 #include "probe/jvm_threads.h"
 #include "target.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <jansson.h>
 
@@ -11,69 +11,52 @@
 enum { CODE = 0x1000, CODE_SIZE = 64, MEMORY = 0x10000 };
 enum { STACK = 0x7000, MOST_THREADS = 8 };
 
-/* Returns whether the rule at any address of the code leads to a caller. */
-static bool unwinds(wh_binary *binary, uint64_t code, wh_functions *functions) {
+/* Whether it leads to a caller. BP leads nowhere, so the fallback on the frame pointer fails. */
+static bool unwinds(const wh_unwind_rule *rule) {
     uint64_t words[16];
-    wh_stack_copy stack = {STACK, (const uint8_t *)words, sizeof words};
-    bool any = false;
+    wh_registers registers = {CODE, STACK};
     for (size_t i = 0; i < WH_COUNT(words); i++)
         words[i] = STACK + sizeof words;
-    for (size_t offset = 0; offset < CODE_SIZE; offset++) {
-        wh_unwind_rule rule = wh_binary_rule(binary, code + offset, functions);
-        /* BP leads nowhere, so that the fallback on the frame pointer fails. */
-        wh_registers registers = {code + offset, STACK};
-        bool found = wh_unwind_rule_apply(&rule, &stack, &registers);
-        EXPECT(rule.named && (found ? registers.sp > STACK : registers.sp == STACK));
-        any |= found;
-    }
-    for (size_t i = 0; i < wh_functions_count(functions); i++) {
-        WH_LOCAL_BUFFER(name);
-        wh_function_put_name(&name, functions, i);
-        json_auto_t *valid = json_string(wh_buffer_text(&name));
-        EXPECT(valid);
-    }
-    return any;
-}
-
-static wh_binary *open_binary(wh_slice content) {
-    write_file("input", content);
-    return wh_binary_open(open("input", O_RDONLY), "input");
+    bool found = wh_unwind_rule_apply(
+        rule, &(wh_stack_copy){STACK, (const uint8_t *)words, sizeof words}, &registers);
+    EXPECT(found ? registers.sp > STACK : registers.sp == STACK);
+    return found;
 }
 
 static wh_status elf(wh_run *run, const target *self, wh_slice input) {
     WH_AUTO(wh_functions_free) wh_functions functions = {0};
-    wh_binary *binary = open_binary(input);
-    uint64_t start = 0;
     (void)self;
+    write_file("input", input);
+    wh_binary *binary = wh_binary_open(open("input", O_RDONLY), "input");
     WH_TRY(VERDICT(run, binary));
-    bool mapped = wh_binary_address_of(binary, 0, &start),
-         unwound = unwinds(binary, wh_binary_symbol(binary, "entry"), &functions);
+    uint64_t entry = wh_binary_symbol(binary, "entry"), start = 0;
+    bool mapped = wh_binary_address_of(binary, 0, &start), unwound = false;
+    for (size_t offset = 0; offset < CODE_SIZE; offset++) {
+        WH_LOCAL_BUFFER(name);
+        wh_unwind_rule rule = wh_binary_rule(binary, entry + offset, &functions);
+        EXPECT(rule.named);
+        wh_function_put_name(&name, &functions, rule.function);
+        json_auto_t *valid = json_string(wh_buffer_text(&name));
+        EXPECT(valid);
+        unwound |= unwinds(&rule) && strcmp(wh_buffer_text(&name), "shop::total") == 0;
+    }
     wh_binary_close(binary);
     return VERDICT(run, mapped && unwound);
 }
 
-/* The input is the section .eh_frame of a file that is otherwise sound. */
+/* The input is both sections at once. Nothing follows it, so that ASan sees a read beyond. */
 static wh_status call_frames(wh_run *run, const target *self, wh_slice input) {
-    struct head {
-        Elf64_Ehdr file;
-        Elf64_Shdr sections[3];
-        char names[16];
-    } head = {{ELFMAG "\2\1\1", ET_DYN, EM_X86_64, EV_CURRENT, .e_shoff = sizeof head.file,
-               .e_ehsize = sizeof head.file, .e_shentsize = sizeof *head.sections, .e_shnum = 3,
-               .e_shstrndx = 1},
-              {[1] = {0, SHT_STRTAB, .sh_offset = offsetof(struct head, names), sizeof head.names},
-               [2] = {1, SHT_PROGBITS, .sh_offset = sizeof head, input.length}},
-              "\0.eh_frame"};
-    WH_AUTO(wh_functions_free) wh_functions functions = {0};
-    WH_LOCAL_BUFFER(content);
+    wh_slice both = {wh_pool_copy(&run->pool, input.data, input.length, 1), input.length};
+    wh_cfi cfi = {both, both};
+    size_t unwound = 0;
     (void)self;
-    wh_buffer_add(&content, (const char *)&head, sizeof head);
-    wh_buffer_add(&content, input.data, input.length);
-    wh_binary *binary = open_binary((wh_slice){content.data, content.length});
-    EXPECT(binary);
-    bool unwound = unwinds(binary, CODE, &functions);
-    wh_binary_close(binary);
-    return VERDICT(run, unwound);
+    for (uint64_t address = CODE; address < CODE + CODE_SIZE; address++) {
+        wh_unwind_rule rule;
+        uint64_t start = wh_cfi_rule(&cfi, address, &rule);
+        EXPECT(start <= address);
+        unwound += unwinds(&rule) && start == address;
+    }
+    return VERDICT(run, unwound == 3);
 }
 
 static wh_slice memory;

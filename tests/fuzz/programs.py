@@ -15,16 +15,16 @@ def library(whorl) -> bytes:
     return (whorl.folder / "library.so").read_bytes()
 
 
-def call_frames() -> bytes:
-    """A function that keeps a frame pointer, a PLT stub and a signal's frame, as DWARF 5's section 6.4 has them."""
-    section = b""
-    for number, instructions in enumerate(["41 0e10 8602 43 0d06 0a 44 0c0708 41 0b",
-                                           "0f0b 7708 8000 3f 1a 3b 2a 33 24 22",
+def call_frames(first: str = "41 0e10 8602 43 0d06 0a 44 0c0708 c6 41 0b") -> bytes:
+    """An index, and the entries of a function that keeps a frame pointer, a PLT stub and a signal's frame."""
+    index, entries = bytes.fromhex("01 1b 03 3b") + struct.pack("<II", 32, 3), b""
+    for number, instructions in enumerate([first, "0f0b 7708 8000 3f 1a 3b 2a 33 24 22",
                                            "0f03 7708 06 1006 02 7710 1010 02 7718"]):
         common = bytes(4) + b"\1zR" + b"S" * (number == 2) + bytes.fromhex("00 01 78 10 01 03 0c0708 9001")
         own = struct.pack("<IIIB", len(common) + 8, CODE + 16 * number, 16, 0) + bytes.fromhex(instructions)
-        section += b"".join(struct.pack("<I", len(entry)) + entry for entry in (common, own))
-    return section + bytes(4)
+        index += struct.pack("<II", CODE + 16 * number, 36 + len(entries) + 4 + len(common))
+        entries += b"".join(struct.pack("<I", len(entry)) + entry for entry in (common, own))
+    return index + entries
 
 
 # Each field is a word, in this order, unless a number of words follows it.
