@@ -61,6 +61,8 @@ static bool read_wait(const reader *from, uint64_t thread, wh_lock_wait *wait) {
     /* A JVM's notice says this too. */
     if (refused && !space->libjvm.start)
         tell(from, WH_LOCKS_HIDDEN);
+    if (from->java && from->java->heap.colored)
+        tell(from, WH_JVM_HEAP_HIDDEN);
     return waits;
 }
 

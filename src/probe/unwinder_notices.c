@@ -24,6 +24,9 @@ static const char *const words[][2] = {
     [WH_JVM_LOCKS_UNKNOWN] = {"Deadlocks of Java threads are not found, because whorl does not "
                               "know the JVM's tables of locks in ",
                               ". It knows those of Java 17, 21 and 25."},
+    [WH_JVM_HEAP_HIDDEN] =
+        {"Deadlocks on java.util.concurrent locks are not found, because ",
+         " uses ZGC, whose heap whorl cannot read. Those on monitors are found."},
     [WH_FUNCTIONS_FULL] = {"Functions that are new from now on are left out of stacks, because "
                            "whorl's table of them is full",
                            ". Restart whorl, with a new --name if it has a store."},

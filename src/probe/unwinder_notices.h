@@ -9,5 +9,6 @@ typedef enum {
     WH_JVM_NOT_HOTSPOT,
     WH_JVM_UNKNOWN,
     WH_JVM_LOCKS_UNKNOWN,
+    WH_JVM_HEAP_HIDDEN,
     WH_FUNCTIONS_FULL,
 } wh_blind_spot;

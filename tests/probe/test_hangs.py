@@ -92,7 +92,15 @@ def test_a_java_deadlock_is_as_jstack_tells_it(start, watch, classes, flags):
     expected, stacks = jstack(process.pid)
     assert holders(event) == expected and len(expected) == 4
     for thread in event["threads"]:
-        assert without_lambdas(thread["stack"])[:len(without_lambdas(stacks[thread["name"]]))] == without_lambdas(
-            stacks[thread["name"]])
+        methods = without_lambdas(stacks[thread["name"]])
+        assert methods and without_lambdas(thread["stack"])[:len(methods)] == methods
     assert sorted((thread["lock"], thread["waits_in"]) for thread in event["threads"]) == [
         *[("java.util.concurrent", "Stuck.withLock")] * 2, *[("monitor", "Stuck.withMonitor")] * 2]
+
+
+@pytest.mark.slow
+@ONE_BUILD
+def test_the_locks_that_zgc_hides_are_told_of(start, watch, classes):
+    process = start(need("java"), "-XX:+UseZGC", "-Xmx32m", "-cp", classes, "Stuck")
+    assert process.stdout.readline() == "ready\n"
+    assert "uses ZGC" in watch(process.pid, "--no-perf").until("notice")["reason"]
