@@ -2,12 +2,13 @@
 
 /* Reading the socket tables is slow, so it is done less often the longer a process stays idle. */
 static wh_hang_kind why_idle(const wh_hang *self, const wh_process *root, size_t quiet_steps) {
-    enum { EAGER_STEPS = 8, PATIENT_STEPS = 10 };
+    enum { PATIENT_STEPS = 10 };
     if (root->stat.state == 'T' || root->stat.state == 't')
         return WH_STOPPED;
     if (root->stat.state == 'D')
         return WH_DEVICE;
-    bool due = self->kind || quiet_steps <= EAGER_STEPS || quiet_steps % PATIENT_STEPS == 0;
+    bool due = self->kind || (quiet_steps < PATIENT_STEPS ? __builtin_popcountll(quiet_steps) == 1
+                                                          : quiet_steps % PATIENT_STEPS == 0);
     /* Requests that a deadlock leaves unread are no second hang. */
     return due && !wh_deadlocks_any(&self->deadlocks) && wh_proc_unread(root->space.folder) > 0
                ? WH_UNREAD_REQUESTS

@@ -22,10 +22,12 @@ bool wh_proc_read(int folder, const char *name, char *text, size_t size) {
     return length > 0;
 }
 
-bool wh_proc_read_all(int folder, const char *name, wh_buffer *text) {
+/* A read of fewer than `shortest` bytes is the last. */
+static bool read_pieces(int folder, const char *name, ssize_t shortest, wh_buffer *text) {
     int file = openat(folder, name, O_RDONLY | O_CLOEXEC);
     text->length = 0;
-    for (ssize_t length = 1; file >= 0 && length > 0 && text->length < LARGEST_FILE;) {
+    for (ssize_t length = shortest;
+         file >= 0 && length >= shortest && text->length < LARGEST_FILE;) {
         char *room = wh_buffer_room(text, PIECE);
         length = room ? read(file, room, PIECE) : 0;
         if (room)
@@ -34,6 +36,10 @@ bool wh_proc_read_all(int folder, const char *name, wh_buffer *text) {
     if (file >= 0)
         close(file);
     return text->length > 0;
+}
+
+bool wh_proc_read_all(int folder, const char *name, wh_buffer *text) {
+    return read_pieces(folder, name, 1, text);
 }
 
 bool wh_proc_stat_parse(const char *text, wh_proc_stat *out) {
@@ -108,6 +114,16 @@ static unsigned long unread_in(const char *line, bool served[PORTS], unsigned lo
     return served[port] && unread > (state == CLOSE_WAIT) ? unread : 0;
 }
 
+/* Linux takes milliseconds to list even an empty table, and as long again to say that it has ended.
+ * Until then, each read gives a page less at most one line. */
+static bool read_sockets(int folder, bool version_6, wh_buffer *table) {
+    enum { FULL_READ = 4096 - 256 };
+    char counts[512];
+    wh_proc_read(folder, version_6 ? "net/sockstat6" : "net/sockstat", counts, sizeof counts);
+    return !strstr(counts, version_6 ? "TCP6: inuse 0" : "TCP: inuse 0") &&
+           read_pieces(folder, version_6 ? "net/tcp6" : "net/tcp", FULL_READ, table);
+}
+
 double wh_proc_unread(int folder) {
     enum { MOST_LOOKED_UP = 16 };
     WH_LOCAL_BUFFER(table);
@@ -115,7 +131,7 @@ double wh_proc_unread(int folder) {
     bool served[PORTS] = {0};
     size_t looked_up = 0;
     for (int version = 0; version < 2; version++) {
-        if (!wh_proc_read_all(folder, version ? "net/tcp6" : "net/tcp", &table))
+        if (!read_sockets(folder, version, &table))
             continue;
         for (wh_slice rest = {table.data, table.length}, line;
              wh_slice_split(&rest, '\n', &line) && looked_up < MOST_LOOKED_UP;) {

@@ -15,10 +15,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("perf")]
                          ids=["direct", "exec", "fork"])
 def test_a_jvm_that_whorl_starts_has_names(plain_whorl, start, tmp_path, wrapper):
     subprocess.check_call([need("javac"), "-d", tmp_path, ROOT / "tests/probe/Known.java"])
-    watching = start(*plain_whorl.command("watch", "-o", "json", "--", *wrapper, need("java"), "-cp", tmp_path,
-                                          "Known", 60))
+    watching = start(*plain_whorl.command("watch", "-o", "json", "--", *wrapper, need("java"), "-Xint",
+                                          "-cp", tmp_path, "Known", 60))
     events = (json.loads(line) for line in watching.stdout if line != "ready\n")
-    assert any(event["event"] == "phase" and "Known." in event["name"] for event in events)
+    assert any("Known." in event["reason"] for event in events)
 
 
 def test_a_jvm_of_another_make_is_told_of(start, watch, tmp_path):

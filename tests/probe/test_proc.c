@@ -2,7 +2,11 @@
 #include "probe/governor.h"
 #include "unit.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <unistd.h>
 
 TEST(a_name_may_hold_anything) {
     wh_proc_stat stat;
@@ -37,4 +41,43 @@ TEST(the_governor_settles_within_both_budgets) {
             assert_true(duty > 0 && seen.own_cpu <= budgets[b].own);
             assert_true(wh_governor_overhead(seen, duty) <= budgets[b].server);
         }
+}
+
+/* The first is the client's end. */
+static void connect_pair(int listener, int ends[2]) {
+    struct sockaddr_in address;
+    assert_int_equal(getsockname(listener, &address, &(socklen_t){sizeof address}), 0);
+    ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(connect(ends[0], &address, sizeof address), 0);
+    ends[1] = accept(listener, NULL, NULL);
+}
+
+static void await_input(int end) {
+    assert_int_equal(poll(&(struct pollfd){end, POLLIN}, 1, -1), 1);
+}
+
+TEST(only_what_waits_on_a_served_port_is_an_unread_request) {
+    enum { PAIRS = 40 }; /* They fill several pages of the table. */
+    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+    int folder = open("/proc/self", O_RDONLY), listener = socket(AF_INET, SOCK_STREAM, 0),
+        ends[PAIRS][2];
+    assert_true(bind(listener, &address, sizeof address) == 0 && listen(listener, 1) == 0);
+    for (size_t i = 0; i < PAIRS; i++)
+        connect_pair(listener, ends[i]);
+    /* A reply that a client has not read, and a client's goodbye. */
+    assert_true(write(ends[0][1], "reply", 5) == 5 && shutdown(ends[1][0], SHUT_WR) == 0);
+    await_input(ends[0][0]);
+    await_input(ends[1][1]);
+    assert_true(wh_proc_unread(folder) == 0);
+    assert_int_equal(write(ends[2][0], "request", 7), 7);
+    await_input(ends[2][1]);
+    /* Linux may skip a line while other processes change the table. */
+    double unread = 0;
+    for (size_t tries = 0; tries < 20 && unread == 0; tries++)
+        unread = wh_proc_unread(folder);
+    assert_true(unread == 7);
+    for (size_t i = 0; i < PAIRS; i++)
+        assert_true(close(ends[i][0]) == 0 && close(ends[i][1]) == 0);
+    close(listener);
+    close(folder);
 }
