@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scipy import stats
 
-from watch_processes import Event, Load, Server, paused_load, seconds, watching
+from watch_processes import Event, Load, Server, paused_load, seconds, started, watching
 from watch_servers import SLOW_DISK_FLAG
 
 METHODS = "default", "paper"
@@ -23,7 +23,10 @@ ANOMALY_SECONDS = 3.0
 RUN_SECONDS = 2.5
 HISTORY_SECONDS = 20.0
 FAULT_RUNS = 20
+MEMORY_READINGS = 6
 SATURATING_CONNECTIONS = 16
+# The watcher reads the binaries, and its governor takes its first turn.
+SETTLING_SECONDS = 0.6
 
 
 class Boundary(NamedTuple):
@@ -60,15 +63,16 @@ def watching_by_each_method(whorl: Path, server: Server) -> Iterator[dict[str, l
         yield {method: watchers.enter_context(watching(whorl, server, "--method", method)) for method in METHODS}
 
 
-def record(whorl: Path, server: Server) -> Recording:
-    """Runs each workload twice: between idle spells, and then straight after another."""
+def record(whorl: Path, server: Server, rounds: int) -> Recording:
+    """A round runs each workload twice: between idle spells, and then straight after another."""
     boundaries = []
     with ExitStack() as tools:
         loads = {name: tools.enter_context(paused_load(server, name)) for name in server.workloads}
         with watching_by_each_method(whorl, server) as events:
             start = time.time()
             dwell(PHASE_SECONDS)
-            for chain in [*([name] for name in shuffled(server)), shuffled(server)]:
+            for chain in (chain for _ in range(rounds)
+                          for chain in [*([name] for name in shuffled(server)), shuffled(server)]):
                 boundaries.append(Boundary("starts", loads[chain[0]].resume()))
                 dwell(RUN_SECONDS)
                 for ending, starting in zip(chain, chain[1:]):
@@ -85,7 +89,7 @@ def phases(server: Server, recording: Recording) -> None:
     for method, events in recording.events.items():
         visits = Counter(event["phase"] for event in of_kind(events, "phase"))
         print(f"{server.name} phases, {method}: {len(visits)} found, of which "
-              f"{sum(count > 1 for count in visits.values())} recur, in {len(server.workloads)} workloads run twice "
+              f"{sum(count > 1 for count in visits.values())} recur, in {len(server.workloads)} workloads "
               f"and idleness; the watcher took {cpu_share(events):.1%} of a core")
 
 
@@ -113,7 +117,7 @@ def boundaries(server: Server, recording: Recording) -> None:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part} of {whole} = {part / whole:.0%}"
+    return f"{part} of {whole} = {part / whole:.1%}"
 
 
 def watch_one_run(whorl: Path, server: Server, workload: str, *options: object) -> str | None:
@@ -149,7 +153,7 @@ def naming(whorl: Path, server: Server) -> None:
 def throughput(server: Server, load: Load) -> float:
     """Requests a second, once the watcher, if any, has settled. They are counted while the load is paused."""
     load.resume()
-    time.sleep(0.5)
+    time.sleep(SETTLING_SECONDS)
     load.pause()
     before = server.requests()
     start = load.resume()
@@ -177,6 +181,25 @@ def overhead(whorl: Path, server: Server, pairs: int) -> None:
     print(f"{server.name} overhead: {lost:.1%} of {statistics.mean(alone):,.0f} requests a second lost on {workload} "
           f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs); "
           f"the watcher took {statistics.mean(cpu_shares):.1%} of a core")
+
+
+def memory(whorl: Path, servers: list[Server], minutes: float) -> None:
+    """The servers take turns under a workload, and each has a watcher with a store."""
+    with ExitStack() as tools:
+        loads = [[tools.enter_context(paused_load(server, name)) for name in server.workloads] for server in servers]
+        watchers = [tools.enter_context(started([whorl, "watch", server.pid, "--store", "memory.whorl"], server.folder))
+                    for server in servers]
+        start, readings = time.monotonic(), []
+        for step in range(1, MEMORY_READINGS + 1):
+            while time.monotonic() < start + 60 * minutes * step / MEMORY_READINGS:
+                for load in map(random.choice, loads):
+                    load.resume()
+                    dwell(RUN_SECONDS)
+                    load.pause()
+            readings.append([watcher.resident_mebibytes() for watcher in watchers])
+    for server, sizes in zip(servers, zip(*readings)):
+        print(f"{server.name} memory: {', '.join(f'{size:.1f}' for size in sizes)} MiB resident, "
+              f"after each {minutes / MEMORY_READINGS:g} minutes")
 
 
 class FaultRun(NamedTuple):

@@ -63,6 +63,11 @@ class Process:
     def failure(self, what: str) -> SystemExit:
         return SystemExit(f"{what}: {' '.join(map(str, self.command))}\n{self.log.read_text(errors='replace')[-2000:]}")
 
+    def resident_mebibytes(self) -> float:
+        if self.child.poll() is not None:
+            raise self.failure("ended early")
+        return int(Path(f"/proc/{self.child.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2 ** 20
+
     def wait_until(self, is_ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not is_ready():

@@ -78,8 +78,10 @@ static void weigh_stacks(wh_dating *self, const wh_history *history, size_t func
         bool tells = fabs(now - was) > wh_change_config.dating.least_move &&
                      wh_share_evidence(odds[f], total, before->counts[f], before->total) >
                          wh_change_config.dating.evidence;
-        if_none += tells ? log((1 - now) / (1 - was)) : 0;
-        odds[f] = tells ? (float)log(now * (1 - was) / (was * (1 - now))) : 0;
+        bool comes_or_goes = fmin(now, was) < wh_change_config.dating.vanishing * fmax(now, was);
+        double weight = !tells ? 0 : comes_or_goes ? 1 : wh_change_config.dating.move_weight;
+        if_none += weight * log((1 - now) / (1 - was));
+        odds[f] = (float)(weight * log(now * (1 - was) / (was * (1 - now))));
     }
     for (size_t i = wh_first_stack_since(history, grid->from); i < history->stack_count; i++) {
         const wh_stack *stack = &wh_stack_at(history, i)->stack;

@@ -16,7 +16,8 @@ static const struct {
     } cpu;
     struct {
         wh_instant before, after;
-        double least_move, evidence, most_stack_odds, most_tick_odds, tick_weight;
+        double least_move, evidence, vanishing, move_weight, most_stack_odds;
+        double most_tick_odds, tick_weight;
         double busy_tick, stray_ticks;
     } dating;
     struct {
@@ -62,8 +63,12 @@ static const struct {
     /* A function helps to date it if its share moved by this much, with this much evidence. */
     .dating.least_move = 0.03,
     .dating.evidence = 4,
+    /* Other work on the machine moves shares too. So unless a function's lesser share is under this
+     * part of its greater, it counts for only this much. */
+    .dating.vanishing = 0.2,
+    .dating.move_weight = 0.3,
     /* Functions on one stack are far from independent, so its log odds are at most this. */
-    .dating.most_stack_odds = 4,
+    .dating.most_stack_odds = 12,
     /* Nor are ticks in a row, whose log odds are limited and then scaled. */
     .dating.most_tick_odds = 4,
     .dating.tick_weight = 0.5,
