@@ -23,7 +23,8 @@ def measure_server(whorl: Path, server: Server, measures: set[str], pairs: int, 
     if "naming" in measures:
         watch_measures.naming(whorl, server)
     if "overhead" in measures:
-        watch_measures.overhead(whorl, server, pairs)
+        with SERVERS[server.name]() as twin:
+            watch_measures.overhead(whorl, [server, twin], pairs)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("whorl", type=Path)
     parser.add_argument("names", nargs="*", metavar="SERVER|MEASURE",
                         help=f"of {', '.join(SERVERS)}; and of {', '.join(MEASURES)}. Default: all")
-    parser.add_argument("--pairs", type=int, default=60, help="of runs with and without the watcher, for overhead")
+    parser.add_argument("--pairs", type=int, default=20, help="of runs, for overhead")
     parser.add_argument("--rounds", type=int, default=3, help="through the workloads, for phases and boundaries")
     parser.add_argument("--minutes", type=float, default=30, help="for memory")
     parser.add_argument("--workloads", type=int, default=10, help="the most for each server")

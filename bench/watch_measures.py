@@ -25,8 +25,10 @@ HISTORY_SECONDS = 20.0
 FAULT_RUNS = 20
 MEMORY_READINGS = 6
 SATURATING_CONNECTIONS = 16
-# The watcher reads the binaries, and its governor takes its first turn.
-SETTLING_SECONDS = 0.6
+TURN_SECONDS = 0.1
+TURNS = 20
+# In these the watcher reads the binaries, and its governor settles.
+SETTLING_TURNS = 6
 
 
 class Boundary(NamedTuple):
@@ -150,37 +152,44 @@ def naming(whorl: Path, server: Server) -> None:
     print(f"{server.name} naming: {share(count - len(mistakes), count)} workloads named rightly{''.join(mistakes)}")
 
 
-def throughput(server: Server, load: Load) -> float:
-    """Requests a second, once the watcher, if any, has settled. They are counted while the load is paused."""
-    load.resume()
-    time.sleep(SETTLING_SECONDS)
-    load.pause()
-    before = server.requests()
-    start = load.resume()
-    time.sleep(1)
-    end = load.pause()
-    return (server.requests() - before) / (end - start)
+def take_turns(sides: list[list[Load]], turns: int) -> list[float]:
+    """Returns each side's seconds. Turns vary in length, so as not to keep time with the watcher's ticks."""
+    spent = [0.0] * len(sides)
+    for _ in range(turns):
+        for index, side in enumerate(sides):
+            start = max(process.resume() for process in side)
+            time.sleep(TURN_SECONDS * random.uniform(0.8, 1.2))
+            spent[index] += min(process.pause() for process in reversed(side)) - start
+    return spent
 
 
-def overhead(whorl: Path, server: Server, pairs: int) -> None:
-    alone, watched, cpu_shares = [], [], []
-    workload = next(iter(server.workloads))
-    with paused_load(server, workload, SATURATING_CONNECTIONS, warm_seconds=1) as load:
-        for pair in range(pairs):
-            # Taking turns to go first cancels a drift in the machine's speed.
-            for is_watched in (False, True) if pair % 2 else (True, False):
-                if is_watched:
-                    with watching(whorl, server) as events:
-                        watched.append(throughput(server, load))
-                    cpu_shares.append(cpu_share(events))
-                else:
-                    alone.append(throughput(server, load))
-    log_ratios = [math.log(slowed / full) for slowed, full in zip(watched, alone)]
+def throughputs(whorl: Path, servers: list[Server], loads: list[Load]) -> tuple[float, float]:
+    """Requests a second, of the first server watched and of the second alone. The watcher runs only in its turns."""
+    # Half the default, since it runs half the time.
+    with started([whorl, "watch", servers[0].pid, "--max-cpu", "1.5%"], servers[0].folder) as watcher:
+        watcher.wait_until(lambda: "Watching" in watcher.log.read_text())
+        sides = [[Load(watcher), loads[0]], [loads[1]]]
+        take_turns(sides, SETTLING_TURNS)
+        before = [server.requests() for server in servers]
+        spent = take_turns(sides, TURNS)
+        watched, alone = ((server.requests() - count) / time for server, count, time in zip(servers, before, spent))
+    return watched, alone
+
+
+def overhead(whorl: Path, twins: list[Server], pairs: int) -> None:
+    """A shared machine's speed drifts by a tenth within a second, so two like servers take quick turns under load.
+    Each is the watched one in one run of a pair, which cancels any difference between them."""
+    workload = next(iter(twins[0].workloads))
+    with ExitStack() as tools:
+        loads = [tools.enter_context(paused_load(twin, workload, SATURATING_CONNECTIONS, warm_seconds=3))
+                 for twin in twins]
+        runs = [[throughputs(whorl, twins[::way], loads[::way]) for way in (1, -1)] for _ in range(pairs)]
+    log_ratios = [statistics.mean(math.log(watched / alone) for watched, alone in pair) for pair in runs]
     margin = stats.t.ppf(0.975, pairs - 1) * stats.sem(log_ratios)
     lost, least, most = (1 - math.exp(statistics.mean(log_ratios) + offset) for offset in (0, margin, -margin))
-    print(f"{server.name} overhead: {lost:.1%} of {statistics.mean(alone):,.0f} requests a second lost on {workload} "
-          f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs); "
-          f"the watcher took {statistics.mean(cpu_shares):.1%} of a core")
+    rate = statistics.mean(alone for pair in runs for _, alone in pair)
+    print(f"{twins[0].name} overhead: {lost:.1%} of {rate:,.0f} requests a second lost on {workload} "
+          f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs)")
 
 
 def memory(whorl: Path, servers: list[Server], minutes: float) -> None:

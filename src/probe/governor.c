@@ -4,24 +4,28 @@
 
 #include <math.h>
 
-/* What the server pays, in seconds: for a sample, and for each switch while sampling is on. */
+/* What the server pays, in seconds: for a sample, and for a switch while sampling is on, and off. */
 #define SAMPLE_COST 12e-6
-#define SWITCH_COST 5e-6
+#define SWITCH_COST 10e-6
+#define ATTACHED_COST 0.2e-6
 /* More samples than this, each second, tell little more. */
 #define ENOUGH_SAMPLES 1000
 #define LEAST_DUTY 0.005
-/* It aims this far below a budget, since the load moves between its turns. */
-#define MARGIN 0.7
+/* It aims this far below a budget, since the load moves between its turns. On a full machine the
+ * server also loses some of the CPU time that whorl takes. */
+#define OWN_MARGIN 0.7
+#define SERVER_MARGIN 0.5
 
 double wh_governor_overhead(wh_workload_cost seen, double duty) {
-    return duty *
-           (SAMPLE_COST / WH_SAMPLE_SECONDS + SWITCH_COST * seen.switches / fmax(seen.cpu, 0.01));
+    return duty * SAMPLE_COST / WH_SAMPLE_SECONDS +
+           (ATTACHED_COST + duty * SWITCH_COST) * seen.switches / fmax(seen.cpu, 0.01);
 }
 
 double wh_governor_duty(wh_budget budget, wh_workload_cost seen, double duty) {
-    double for_server = MARGIN * budget.server / wh_governor_overhead(seen, 1);
+    double least = wh_governor_overhead(seen, 0);
+    double for_server = (SERVER_MARGIN * budget.server - least) / (wh_governor_overhead(seen, 1) - least);
     double for_whorl =
-        duty * fmin(fmax(pow(MARGIN * budget.own / fmax(seen.own_cpu, 1e-6), 2), 0.5), 2);
+        duty * fmin(fmax(pow(OWN_MARGIN * budget.own / fmax(seen.own_cpu, 1e-6), 2), 0.5), 2);
     double enough = ENOUGH_SAMPLES * WH_SAMPLE_SECONDS / fmax(seen.cpu, 1e-3);
     return fmax(fmin(fmin(for_server, for_whorl), fmin(enough, 1)), LEAST_DUTY);
 }

@@ -43,8 +43,7 @@ double wh_change_detector_cpu(const wh_change_detector *self) {
 
 static bool wakes(wh_change_detector *self, wh_cpu_use all) {
     wh_cpu_use last = use_of_last(self, 2);
-    if (self->role != WH_SERVING ||
-        (all.cpu - last.cpu) / (all.seconds - last.seconds) >= WH_IDLE_SHARE)
+    if (self->role != WH_SERVING || wh_core_share(wh_cpu_use_less(all, last)) >= WH_IDLE_SHARE)
         return false;
     /* It lags, so that the first tick of a waking does not raise the bar for the second. */
     self->busiest_idle_tick =
@@ -78,8 +77,7 @@ static wh_alarm cpu_changes(wh_change_detector *self) {
          length + wh_change_config.cpu.fewest_ticks <= count;
          length *= 2) {
         wh_cpu_use last = use_of_last(self, length);
-        wh_cpu_use rest = {all.seconds - last.seconds, all.cpu - last.cpu,
-                           all.squares - last.squares, all.count - last.count};
+        wh_cpu_use rest = wh_cpu_use_less(all, last);
         double high = fmax(wh_core_share(last), wh_core_share(rest)),
                low = fmin(wh_core_share(last), wh_core_share(rest));
         double variance = fmax(rest.squares / rest.seconds - pow(wh_core_share(rest), 2),
@@ -128,8 +126,10 @@ static bool stacks_change(wh_change_detector *self, size_t functions, const bool
     memset(self->sightings, 0, functions * sizeof *self->sightings);
     memset(self->last_seen, 0, functions * sizeof *self->last_seen);
     uint32_t tick = 0, ticks = 0;
-    for (size_t taken = 1; taken <= WH_MIN(self->history.stack_count - self->first_stack,
-                                           wh_change_config.stacks.most_tested);
+    /* A long window changes little from one test to the next. */
+    size_t longest = self->tests++ % 4 == 0 || fickle ? wh_change_config.stacks.most_tested
+                                                      : wh_change_config.stacks.always_tested;
+    for (size_t taken = 1; taken <= WH_MIN(self->history.stack_count - self->first_stack, longest);
          taken++) {
         const wh_kept_stack *kept = stack_at(self, self->history.stack_count - taken);
         wh_stack_profile_add(&self->recent, &kept->stack, kept->weight);

@@ -24,6 +24,7 @@ typedef struct {
                                               function. */
     uint16_t sightings[WH_MOST_FUNCTIONS];
     uint16_t listed[WH_MOST_FUNCTIONS];
+    size_t tests;
     double busiest_idle_tick;
 
     wh_alarm alarm; /* It stands until the change has been dated. */

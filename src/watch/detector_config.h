@@ -7,7 +7,7 @@
 
 static const struct {
     struct {
-        size_t fewest_tested, most_tested, fewest_sightings;
+        size_t fewest_tested, always_tested, most_tested, fewest_sightings;
         double fewest_known, evidence, least_move, least_share, vanishing;
     } stacks;
     struct {
@@ -29,6 +29,8 @@ static const struct {
     /* The last 4, 8, 16 and so on up to 512 stacks are tested against the rest of the stretch. */
     .stacks.fewest_tested = 4,
     .stacks.most_tested = 512,
+    /* More than this many are tested only one time in four. */
+    .stacks.always_tested = 64,
     /* A function that has grown must show in this many ticks. */
     .stacks.fewest_sightings = 3,
     /* The rest of the stretch must hold this many stacks. */

@@ -74,7 +74,8 @@ void wh_watch_describe_phase(json_t **item, const wh_phase_catalog *known,
 }
 
 /* "keysCommand 0 to 71%, writeToClient 40 to 9%". Returns the same as JSON. */
-static json_t *put_moves(wh_buffer *text, const wh_functions *functions, const wh_change *change) {
+static json_t *put_moves(wh_buffer *text, const wh_functions *functions,
+                         const wh_phase_change *change) {
     json_t *items = json_array();
     for (const wh_function_move *move = change->moves; move < change->moves + change->move_count;
          move++) {
@@ -90,7 +91,7 @@ static json_t *put_moves(wh_buffer *text, const wh_functions *functions, const w
 }
 
 static json_t *change_event(const wh_phase_catalog *known, const wh_event *event) {
-    const wh_change *change = &event->change;
+    const wh_phase_change *change = &event->change;
     WH_LOCAL_BUFFER(text);
     wh_buffer_put(&text, change->move_count ? "Its work has changed: " : "");
     json_t *moves = put_moves(&text, &known->functions, change);
@@ -100,7 +101,7 @@ static json_t *change_event(const wh_phase_catalog *known, const wh_event *event
         wh_buffer_put(&text, "It has woken from idle.");
     else if (change->cpu_before >= WH_IDLE_SHARE && change->cpu_after < WH_IDLE_SHARE)
         wh_buffer_put(&text, "It has fallen idle.");
-    else if (wh_change_is_in_cpu(change))
+    else if (wh_phase_change_is_in_cpu(change))
         wh_buffer_format(&text, "Its use of CPU has gone from %.0f to %.0f%% of a core.",
                          100 * change->cpu_before, 100 * change->cpu_after);
     else

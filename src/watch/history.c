@@ -22,8 +22,12 @@ void wh_history_keep(wh_history *self, const wh_snapshot *snapshot, wh_thread_ro
             (wh_kept_stack){*stack, weight, (uint32_t)self->tick_count + 1};
     }
     wh_instant length = llround(snapshot->seconds * (double)WH_INSTANTS_A_SECOND);
-    self->ticks[self->tick_count++ % WH_KEPT_TICKS] = (wh_kept_tick){
-        snapshot->time - length, snapshot->time, snapshot->seconds, snapshot->cpu[role]};
+    double seconds = snapshot->seconds, cpu = snapshot->cpu[role];
+    wh_cpu_use all = self->all;
+    self->ticks[self->tick_count++ % WH_KEPT_TICKS] =
+        (wh_kept_tick){snapshot->time - length, snapshot->time, seconds, cpu, all};
+    self->all = (wh_cpu_use){all.seconds + seconds, all.cpu + cpu,
+                             all.squares + cpu * cpu / seconds, all.count + 1};
 }
 
 size_t wh_first_stack_since(const wh_history *self, wh_instant time) {
@@ -42,14 +46,12 @@ size_t wh_first_tick_since(const wh_history *self, wh_instant time) {
     return first;
 }
 
+static wh_cpu_use use_before(const wh_history *self, size_t tick) {
+    return tick < self->tick_count ? wh_tick_at(self, tick)->earlier : self->all;
+}
+
 wh_cpu_use wh_history_use(const wh_history *self, size_t first_tick, size_t end_tick) {
-    wh_cpu_use sum = {0};
-    for (size_t i = first_tick; i < end_tick; i++) {
-        const wh_kept_tick *tick = wh_tick_at(self, i);
-        sum = (wh_cpu_use){sum.seconds + tick->seconds, sum.cpu + tick->cpu,
-                           sum.squares + tick->cpu * tick->cpu / tick->seconds, sum.count + 1};
-    }
-    return sum;
+    return wh_cpu_use_less(use_before(self, end_tick), use_before(self, first_tick));
 }
 
 wh_cpu_use wh_history_use_in(const wh_history *self, wh_period period) {

@@ -31,7 +31,7 @@ static wh_status file_until(wh_phase_tracker *self, wh_phase_catalog *known, wh_
     return self->phase ? wh_phase_catalog_credit(known, visit) : WH_OK;
 }
 
-bool wh_change_is_in_cpu(const wh_change *change) {
+bool wh_phase_change_is_in_cpu(const wh_phase_change *change) {
     double high = fmax(change->cpu_before, change->cpu_after);
     return high >= WH_IDLE_SHARE &&
            high > wh_change_config.cpu.factor * fmin(change->cpu_before, change->cpu_after);
@@ -44,11 +44,12 @@ static wh_period settled_period(const wh_phase_tracker *self) {
 }
 
 /* It leaves the period's stacks in `after`. */
-static wh_change compare(wh_phase_tracker *self, const wh_phase_catalog *known, wh_period period) {
+static wh_phase_change compare(wh_phase_tracker *self, const wh_phase_catalog *known,
+                               wh_period period) {
     const wh_history *history = &self->detector.history;
-    wh_change change = {period.from,
-                        wh_core_share(wh_history_use_in(history, settled_period(self))),
-                        wh_core_share(wh_history_use_in(history, period))};
+    wh_phase_change change = {period.from,
+                              wh_core_share(wh_history_use_in(history, settled_period(self))),
+                              wh_core_share(wh_history_use_in(history, period))};
     wh_history_profile(history, period, &self->after);
     if (!self->phase || self->phase->idle || change.cpu_after < WH_IDLE_SHARE)
         return change;
@@ -88,7 +89,7 @@ static bool keeps_returning(wh_phase_tracker *self, const wh_live_phase *next, w
 }
 
 static wh_live_phase *look_up(wh_phase_tracker *self, wh_phase_catalog *known, wh_period period,
-                              const char *workload, wh_change *change) {
+                              const char *workload, wh_phase_change *change) {
     *change = compare(self, known, period);
     /* Background threads are of no interest until they have done something. */
     if (self->detector.role != WH_SERVING && !self->phase && change->cpu_after < WH_IDLE_SHARE)
@@ -121,7 +122,7 @@ static wh_status settle(wh_phase_tracker *self, wh_phase_catalog *known, bool mi
         next = look_up(self, known, period, workload, &news->change);
     }
     news->entered = next && next != was;
-    bool load_moved = was && !mixed && !self->mixed && wh_change_is_in_cpu(&news->change);
+    bool load_moved = was && !mixed && !self->mixed && wh_phase_change_is_in_cpu(&news->change);
     news->changed |= was && !self->told && (news->entered || load_moved);
     news->change.start = start;
     news->change.mixed = mixed;

@@ -33,14 +33,14 @@ typedef struct {
     wh_function_move moves[2];
     size_t move_count;
     bool mixed;
-} wh_change;
+} wh_phase_change;
 
-bool wh_change_is_in_cpu(const wh_change *change);
+bool wh_phase_change_is_in_cpu(const wh_phase_change *change);
 
 typedef struct {
     bool changed; /* There is a change to tell. */
     bool entered; /* The tracker's phase is another. */
-    wh_change change;
+    wh_phase_change change;
 } wh_phase_news;
 
 /* A busy phase gets the label `workload`, unless that is empty. */

@@ -73,7 +73,8 @@ static wh_status restore_phase(const wh_watch_log *log, const wh_logged_phase *s
     for (size_t i = 1; i < saved->node_count; i++) {
         const wh_logged_node *node = &saved->nodes[i];
         uint32_t name = 0;
-        WH_TRY(wh_names_add(&catalog->frame_names.names, wh_slice_of(log->functions[node->function]), &name));
+        WH_TRY(wh_names_add(&catalog->frame_names.names,
+                            wh_slice_of(log->functions[node->function]), &name));
         places[i] = places[node->parent];
         WH_TRY(wh_call_tree_descend(&phase->tree, name, &places[i]));
         phase->tree.items[places[i]].samples += (uint64_t)node->samples;

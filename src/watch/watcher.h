@@ -10,7 +10,7 @@ typedef struct {
     wh_event_kind kind;
     wh_instant time;
     wh_live_phase *phase; /* For a fault, the last one known, or NULL. */
-    wh_change change;
+    wh_phase_change change;
     wh_fault fault;
 } wh_event;
 

@@ -27,7 +27,7 @@ TEST(threads_are_known_by_their_names) {
 TEST(the_governor_settles_within_both_budgets) {
     static const wh_budget budgets[] = {{0.05, 0.03}, {0.01, 0.03}, {0.5, 0.012}};
     for (size_t b = 0; b < WH_COUNT(budgets); b++)
-        for (int switches = 10; switches < 1000000; switches *= 10) {
+        for (int switches = 10; switches <= budgets[b].server * 2e6; switches *= 10) {
             wh_workload_cost seen = {1, switches};
             double duty = 0.1;
             for (int step = 0; step < 30; step++) {
