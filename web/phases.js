@@ -1,6 +1,6 @@
 // Each entity's timeline of phases, and for a watched process their flame graphs.
 import { MUTED, colourOf } from './charts.js';
-import { counted, element, note, number, percent, said, saidBesides, section, spanning } from './dom.js';
+import { counted, element, note, percent, said, saidBesides, section, spanning } from './dom.js';
 import { flameGraph } from './flame.js';
 import { NAME_COLUMN, plainTable, searchableTable } from './table.js';
 import { clockText, durationText, secondText } from './time.js';
@@ -73,7 +73,7 @@ function flameGraphs({ entity, flame_graphs: graphs }, opened) {
   return sampled.map((phase) => flameGraph(entity, graphs.functions, phase, [
     phase.role === 'serving' ? phaseSwatch(phase) : null,
     `Phase ${phase.phase}${phase.role === 'serving' ? '' : `, in the background (${phase.role})`}, ${phaseTitle(phase)} `,
-    element('span', { class: 'note' }, `${durationText(phase.seconds)}${phase.cores === null ? '' : ` at ${number(phase.cores)} cores`}, ${counted(phase.samples, 'stack')}`),
+    element('span', { class: 'note' }, `${durationText(phase.seconds)}${phase.cores === null ? '' : ` at ${phase.cores.toFixed(2)} cores`}, ${counted(phase.samples, 'stack')}`),
   ], busiest.includes(phase)));
 }
 

@@ -72,11 +72,12 @@ static whorl_status make_dataset(const call *asked, whorl_session *session, whor
                : whorl_dataset_from_series(session, series, WH_COUNT(series), asked->flags, made);
 }
 
-/* The first flag names the command, whose table is the answer. */
+/* The first flag names the command, whose table is the answer. `profile` opens its own stores. */
 static whorl_status run_by_name(whorl_session *session, const whorl_dataset *dataset,
                                 const char *const *flags, char **json) {
     whorl_result *result = NULL;
-    whorl_status status = whorl_run(session, *flags, dataset, flags + 1, &result);
+    whorl_status status = whorl_run(
+        session, *flags, strcmp(*flags, "profile") == 0 ? NULL : dataset, flags + 1, &result);
     if (status == WHORL_OK)
         status = whorl_result_write(session, result, WHORL_AS_COLUMNS, json);
     whorl_result_free(result);

@@ -16,6 +16,7 @@ from formats.test_tools import TRUTH
 from formats.test_unix_tools import TRUTH as UNIX_TOOLS
 from formats.test_workbooks import SMALL, book
 from support import BUILDS, ROOT, T0, Whorl, tar
+from watched import KEYS, model, phase, save_counters, save_model
 
 TABLE = f"time;vm;team;cpu [%];sent [KB]\n{T0};v0;a;1,5;7\n{T0};v1;b;n/a;8\n{T0 + 60};v0;a;2;9\n{T0 + 60};v1;b;3;\n"
 SAMPLED = 6
@@ -67,6 +68,8 @@ ANALYSES = [
     ["learn", "fleet.csv", "--incident", "burst", "--during", "auto", "--library", "saved.whorl"],
     ["identify", "fleet.csv", "--library", "saved.whorl"],
     ["run", "pair.csv", "inspect", "-e", "v0"],
+    ["run", "old.whorl", "report", "--only", "phases"],
+    ["run", "old.whorl", "profile", "old.whorl", "new.whorl", "--folded", "--pprof", "cpu.pb.gz"],
     ["dataset_read", "pair.csv", "--resources"],
 ]
 CASES = {**OPENINGS, **{" ".join([name, *flags[:1]]): (name, [path], flags) for name, path, *flags in ANALYSES}}
@@ -92,6 +95,8 @@ def inputs(tmp_path_factory):
     # jansson silently drops a byte of a text when its buffer fails to grow, so an unread long text comes first.
     advice = {"note": "x" * 200} | whorl.json("rightsize", "owned.csv", "--to", hour(6 * 32))
     whorl.write("sizes.json", json.dumps(advice))
+    for store, content in ("old.whorl", model()), ("new.whorl", model([phase("busy", KEYS, workload="get")], [])):
+        save_model(whorl, save_counters(whorl, store), {"note": "x" * 200} | content)
     members = {"a": TABLE.encode("utf-16"), "b": gzip.compress(TABLE.encode()), "README": b"Hello"}
     whorl.write("small.tar.gz", tar(members, "w:gz"))
     whorl.write("rvtools/vHost.csv", HOSTS)
