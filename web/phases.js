@@ -58,7 +58,7 @@ const phaseTable = (life, open) => element('details', open ? { open: '' } : {}, 
     { title: 'Share of the time', value: (row) => percent(row.share), numeric: true },
     { title: 'Lasts', value: (row) => durationText(row.usual_seconds), numeric: true },
     { title: 'Every', value: (row) => durationText(row.period_seconds), numeric: true },
-    { title: 'Uses', value: (row) => row.use_text },
+    { title: 'Uses', value: (row) => row.use_text, prose: true },
   ], life.phases));
 
 /**

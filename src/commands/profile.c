@@ -81,7 +81,9 @@ static wh_status read_store(wh_run *run, wh_pool *pool, const char *path, const 
         WH_TRY(wh_watch_log_read(run, store, name ? name : names.texts.items[i].data, pool,
                                  &found.log));
         if (!found.log)
-            return wh_store_damaged(run, store, "a saved model is empty");
+            return WH_FAIL_AS(WH_DAMAGED, run,
+                              "%s: is damaged: a profile in it is empty. Restore it from a copy.",
+                              path);
         any |= has_stacks(found.log);
         WH_TRY(WH_PUSH(out, found));
     }

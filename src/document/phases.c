@@ -16,15 +16,21 @@ static json_t *json_seconds(int64_t duration) {
     return duration > 0 ? json_real((double)duration / 1000) : json_null();
 }
 
-/* The metrics on which the phase lies farthest from the entity's middle. */
-static json_t *say_use(const wh_dataset *dataset, const wh_phase_model *model,
+/* The metrics on which the phase lies farthest from the entity's middle. A watched process's CPU
+ * comes first, since that says how busy it was. */
+static json_t *say_use(const wh_dataset *dataset, const wh_phase_history *history,
                        const wh_phase *phase) {
+    const wh_phase_model *model = &history->model;
     WH_LOCAL_BUFFER(text);
     WH_SCRATCH(scratch);
     double *sizes = WH_NEW(&scratch, double, model->channels.count);
-    for (size_t c = 0; sizes && c < model->channels.count; c++)
+    for (size_t c = 0; sizes && c < model->channels.count; c++) {
+        const wh_metric *metric = &dataset->metrics[model->channels.items[c].metric];
         sizes[c] = fmax(fabs(wh_phase_position(model, c, phase->marks[c].level)) + 0.2, 0) *
-                   wh_cause_weight(&dataset->metrics[model->channels.items[c].metric]);
+                   wh_cause_weight(metric);
+        if (history->log && metric->role == WH_CPU && sizes[c] > 0)
+            sizes[c] = INFINITY;
+    }
     const size_t *order =
         sizes ? wh_order_descending(&scratch, sizes, model->channels.count) : NULL;
     wh_role last = WH_NO_ROLE;
@@ -50,13 +56,14 @@ static json_t *phase_item(const wh_dataset *dataset, const wh_phase_history *his
     for (size_t c = 0; c < model->channels.count; c++)
         wh_json_set(&use, dataset->metrics[model->channels.items[c].metric].name,
                     wh_json_number(phase->marks[c].level));
-    json_t *item = json_pack(
-        "{s:o, s:s, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "phase", wh_json_count(p + 1), "name",
-        phase->name, "count", wh_json_count(phase->count), "share",
-        (double)phase->total / (double)total, "usual_seconds", json_seconds(phase->usual_length),
-        "period_seconds", json_seconds(phase->period), "next",
-        phase->next == WH_NO_PHASE ? json_null() : wh_json_count(phase->next + 1), "next_share",
-        wh_json_number(phase->next_share), "use", use, "use_text", say_use(dataset, model, phase));
+    json_t *item =
+        json_pack("{s:o, s:s, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "phase",
+                  wh_json_count(p + 1), "name", phase->name, "count", wh_json_count(phase->count),
+                  "share", (double)phase->total / (double)total, "usual_seconds",
+                  json_seconds(phase->usual_length), "period_seconds", json_seconds(phase->period),
+                  "next", phase->next == WH_NO_PHASE ? json_null() : wh_json_count(phase->next + 1),
+                  "next_share", wh_json_number(phase->next_share), "use", use, "use_text",
+                  say_use(dataset, history, phase));
     const wh_logged_phase *logged = history->log ? wh_watch_log_phase(history->log, p + 1) : NULL;
     if (logged) {
         wh_json_set(&item, "workload", json_pack("s?", logged->workload));
@@ -68,7 +75,7 @@ static json_t *phase_item(const wh_dataset *dataset, const wh_phase_history *his
 static json_t *now_item(const wh_dataset *dataset, const wh_phase_history *history) {
     const wh_segment *last = &history->model.segments[history->first + history->count - 1];
     const wh_phase *phase = &history->model.phases[last->phase];
-    json_auto_t *use = say_use(dataset, &history->model, phase);
+    json_auto_t *use = say_use(dataset, history, phase);
     WH_LOCAL_BUFFER(text);
     wh_buffer_format(&text, "At the end it has been in phase %zu, \"%s\", for %s. Expect %s",
                      last->phase + 1, phase->name,

@@ -86,7 +86,9 @@ static wh_status read_model(wh_run *run, wh_store *store, const wh_dataset *data
                                             json_array_size(json_object_get(saved, "segments")))};
     if (count == 0 || model->phase_count == 0 || model->phase_count > WH_MOST_FOUND_PHASES)
         return wh_store_damaged(run, store, "its saved phases cannot be read");
-    for (size_t p = 0; model->phases && p < model->phase_count; p++)
+    if (!model->phases)
+        return WH_NO_MEMORY;
+    for (size_t p = 0; p < model->phase_count; p++)
         model->phases[p].marks = WH_NEW(&history->pool, wh_phase_mark, count);
     WH_TRY(wh_pool_status(&history->pool));
     WH_JSON_EACH(item, json_object_get(saved, "metrics")) {

@@ -17,8 +17,9 @@ def test_every_command_gives_the_phases_of_watch(whorl):
         assert [(each["name"], each["workload"], each["idle"], each["share"], each["use"])
                 for each in document["entities"][0]["phases"]] == [
             (name, workload, idle, share, {"CPU usage": cores, "memory usage": mebibytes * 2 ** 20})
-            for name, workload, idle, share, cores, mebibytes in
-            [("idle", None, True, .1, 0, 1), ("lookupKey", "get", False, .6, .5, 2), ("dictNext", None, False, .3, 1, 3)]]
+            for name, workload, idle, share, cores, mebibytes in [
+                ("idle", None, True, .1, 0, 1), ("lookupKey", "get", False, .6, .5, 2),
+                ("dictNext", None, False, .3, 1, 3)]]
     assert any('busy for 90% of that, longest in phase 2, "lookupKey"' in sentence for sentence in report["summary"])
     assert "get: lookupKey" in whorl.run("report", store).stdout
     busy = watched_store(whorl, "busy.whorl", visits=VISITS[:3])

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
+from probe.conftest import perf_works
 from support import install, need
 from watched import GETS, KEYS, PHASES, busy_store, model, phase, save_counters, save_model, watched_store
 
@@ -58,7 +59,7 @@ def test_a_difference_names_the_work_that_came_and_not_its_callers_or_callees(wh
 def test_two_samplings_of_one_program_do_not_differ(plain_whorl):
     random = np.random.default_rng(0)
     truth = random.dirichlet([.5] * 200)
-    phases = [phase("busy", {f"main;g{i % 10};f{i}": int(count) for i, count in enumerate(random.multinomial(n, truth))})
+    phases = [phase("busy", {f"main;g{i % 10};f{i}": int(k) for i, k in enumerate(random.multinomial(n, truth))})
               for n in (300, 3000, 30000, 100, 1000, 10000)]
     store = busy_store(plain_whorl, "w.whorl", *phases)
     assert [moves(plain_whorl, store, "--phase", n + 1, "--against", n) for n in range(1, 6)] == [{}] * 5
@@ -159,6 +160,28 @@ def test_a_model_that_breaks_the_format_is_damaged(whorl):
     assert "is damaged: the profiles of redis" in whorl.error("phases", store)
     save_model(whorl, store, sound, version=2)
     assert re.search("later|newer", whorl.error("profile", store))
+
+
+SERVER = """#include <time.h>
+#define SPIN(ms) for (clock_t end = clock() + ms * 1000; clock() < end;) for (volatile int i = 0; i < 50000; i++)
+void parse(void) { SPIN(1); }
+void audit(void) { SPIN(3); }
+int main(void) { for (time_t end = time(0) + 6; time(0) < end;) { parse(); if (AUDIT) audit(); } }
+"""
+
+
+@pytest.mark.slow
+def test_two_builds_that_were_really_watched(plain_whorl):
+    if not perf_works():
+        pytest.skip("this machine refuses perf events")
+    for audit, name in enumerate(["old", "new"]):
+        subprocess.run([need("gcc"), "-x", "c", "-", f"-DAUDIT={audit}", "-o", name], input=SERVER, text=True,
+                       cwd=plain_whorl.folder, check=True)
+        plain_whorl.run("watch", "--store", f"{name}.whorl", "--", f"./{name}")
+    assert moves(plain_whorl, "old.whorl", "new.whorl") == {
+        "audit": (0, pytest.approx(.75, abs=.1)), "parse": pytest.approx((1, .25), abs=.1)}
+    watched, = plain_whorl.json("phases", "new.whorl")["entities"]
+    assert watched["watched"] and not max(watched["phases"], key=lambda each: each["share"])["idle"]
 
 
 @pytest.fixture
