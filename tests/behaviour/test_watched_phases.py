@@ -26,11 +26,12 @@ def test_every_command_gives_the_phases_of_watch(whorl):
     assert whorl.json("attention", busy)["entities"][0]["phase_name"] == "dictNext"
 
 
-def test_a_span_cuts_the_timeline(whorl):
-    assert visits(whorl.json("phases", watched_store(whorl), "--from", T0 + 20, "--to", T0 + 50)) == [
+def test_a_span_cuts_the_timeline(plain_whorl):
+    assert visits(plain_whorl.json("phases", watched_store(plain_whorl), "--from", T0 + 20, "--to", T0 + 50)) == [
         (20, 35, 2), (35, 50, 3)]
 
 
+@pytest.mark.slow
 def test_a_pause_between_runs_is_no_change_however_long(whorl):
     later = 30 * 86400
     runs = [(0, 20, 2), (later, later + 20, 2), (later + 20, later + 20.25, 3), (later + 20.25, later + 30, 1)]
@@ -39,6 +40,7 @@ def test_a_pause_between_runs_is_no_change_however_long(whorl):
     assert [each["use"]["CPU usage"] for each in document["entities"][0]["phases"]] == [0, .5, 1]
 
 
+@pytest.mark.slow
 def test_all_hundred_phases_are_kept_apart(whorl):
     many = [(i, i + 1, i % 100 + 1) for i in range(300)]
     store = watched_store(whorl, phases=[phase(f"p{i}", GETS) for i in range(100)], visits=many)
@@ -46,11 +48,11 @@ def test_all_hundred_phases_are_kept_apart(whorl):
 
 
 @pytest.mark.parametrize("case", ["no model", "--method", "two stores"])
-def test_otherwise_phases_are_found_in_the_counters(whorl, case):
-    words = ([save_counters(whorl, "old.whorl")] if case == "no model" else
-             [watched_store(whorl), *(["--method", "default"] if case == "--method" else
-                                      [watched_store(whorl, "other.whorl")])])
-    document = whorl.json("phases", *words)
+def test_otherwise_phases_are_found_in_the_counters(plain_whorl, case):
+    words = [(save_counters if case == "no model" else watched_store)(plain_whorl, "w.whorl")]
+    if case != "no model":
+        words += ["--method", "default"] if case == "--method" else [watched_store(plain_whorl, "other.whorl")]
+    document = plain_whorl.json("phases", *words)
     assert [start for start, _, _ in visits(document)] == [start for start, _, _ in VISITS]
     assert "watched" not in document["entities"][0] and PHASES[1]["name"] not in str(document)
     assert len(document["warnings"]) == (case == "two stores")

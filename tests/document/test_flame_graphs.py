@@ -49,6 +49,7 @@ def test_names_stay_text_and_the_timeline_leads_to_a_graph(plain_whorl, browser)
     assert f"{HOSTILE[1]}: {HOSTILE[0]}" in page.texts(f"{KEYS_GRAPH} summary")[0] and browser.title != "taken"
 
 
+@pytest.mark.slow
 def test_a_large_tree_keeps_its_widest_calls(whorl):
     stacks = {f"main;g{i % 50};f{i}": 1 for i in range(8000)} | {"main;late;hot": 2000}
     report = whorl.json("report", busy_store(whorl, "w.whorl", phase("busy", stacks)), "--only", "phases")

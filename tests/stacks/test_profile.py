@@ -44,9 +44,10 @@ def test_each_phase_has_its_functions_shares(whorl):
         "entity": "redis", "phase": "4", "function": "collect", "own": "1", "on_stack": "1"}
 
 
-def test_a_recursive_function_counts_once_on_a_stack(whorl):
-    store = busy_store(whorl, "w.whorl", phase("busy", {"main;sort;sort;sort": 30, "main;sort;swap": 20, "main": 50}))
-    assert {"function": "sort", "own": .3, "on_stack": .5} in whorl.json("profile", store)["phases"][0]["functions"]
+def test_a_recursive_function_counts_once_on_a_stack(plain_whorl):
+    sorting = phase("busy", {"main;sort;sort;sort": 30, "main;sort;swap": 20, "main": 50})
+    listed, = plain_whorl.json("profile", busy_store(plain_whorl, "w.whorl", sorting))["phases"]
+    assert {"function": "sort", "own": .3, "on_stack": .5} in listed["functions"]
 
 
 def test_a_difference_names_the_work_that_came_and_not_its_callers_or_callees(whorl):
@@ -65,32 +66,29 @@ def test_two_samplings_of_one_program_do_not_differ(plain_whorl):
     assert [moves(plain_whorl, store, "--phase", n + 1, "--against", n) for n in range(1, 6)] == [{}] * 5
 
 
-def test_few_samples_cannot_tell(whorl):
-    said = verdict(whorl, *builds(whorl, {"main;a": 6, "main;b": 2}, {"main;a": 2, "main;b": 6}))
+def test_few_samples_cannot_tell(plain_whorl):
+    said = verdict(plain_whorl, *builds(plain_whorl, {"main;a": 6, "main;b": 2}, {"main;a": 2, "main;b": 6}))
     assert "Within sampling noise: b 25 to 75%, a 75 to 25%. There are too few samples" in said
 
 
-@pytest.mark.parametrize("old, new", [
-    ("dictFind", "dictFind.isra.0"), ("dictFind.constprop.3", "dictFind.part.0.lto_priv.1"),
-    ("f.llvm.123", "f.llvm.456"), ("f", "f;f.cold"), ("A::f(int) [clone .cold]", "A::f(int)"),
-    ("A$$Lambda$14/0x0000000800c03000.run", "A$$Lambda/0x00007f01.run"), ("A.lambda$main$0", "A.lambda$main$3"),
-    ("jdk.proxy2.$Proxy12.get", "jdk.proxy1.$Proxy7.get"), ("libc.so.6+0x1a2b;f;g;h", "libc.so.6+0x99;f;g;h")])
-def test_a_rebuild_alone_moves_nothing(whorl, old, new):
-    stores = builds(whorl, {f"main;{old}": 5000, "main": 5000}, {f"main;{new}": 5000, "main": 5000})
-    assert set(folded(whorl, *stores, counts=2).values()) == {(5000, 5000)}
+def test_builds_are_matched_without_what_a_rebuild_changes(whorl):
+    alike = [("dictFind", "dictFind.isra.0"), ("dictFind.constprop.3", "dictFind.part.0.lto_priv.1"),
+             ("f.llvm.123", "f.llvm.456"), ("f", "f;f.cold"), ("A::f(int) [clone .cold]", "A::f(int)"),
+             ("A$$Lambda$14/0x0000000800c03000.run", "A$$Lambda/0x00007f01.run"), ("libc.so+0x1a2b", "libc.so+0x99"),
+             ("A.lambda$main$0", "A.lambda$main$3"), ("jdk.proxy2.$Proxy12.get", "jdk.proxy1.$Proxy7.get")]
+    unlike = [("Range.part", "Range.size"), ("A$1.run", "A$2.run"), ("sha1", "sha256")]
+    old, new = ({f"case{i};{pair[side]}": 100 for i, pair in enumerate(alike + unlike)} for side in (0, 1))
+    lines = folded(whorl, *builds(whorl, old, new), counts=2)
+    assert [counts for counts in lines.values() if all(counts)] == [(100, 100)] * len(alike)
+    assert {stack.split(";")[1] for stack, counts in lines.items() if not all(counts)} == set(sum(unlike, ()))
 
 
-@pytest.mark.parametrize("old, new", [("Range.part", "Range.size"), ("A$1.run", "A$2.run"), ("sha1", "sha256")])
-def test_names_that_only_look_generated_stay_apart(whorl, old, new):
-    assert moves(whorl, *builds(whorl, {f"main;{old}": 5000}, {f"main;{new}": 5000})) == {old: (1, 0), new: (0, 1)}
-
-
-def test_builds_without_symbols_cannot_be_told_apart(whorl):
+def test_builds_without_symbols_cannot_be_told_apart(plain_whorl):
     stripped = {"server+0x10;server+0x20": 5000}
     assert "cannot tell. 100% of the frames have no symbol" in verdict(
-        whorl, *builds(whorl, stripped, {"server+0x18;server+0x38": 5000}))
+        plain_whorl, *builds(plain_whorl, stripped, {"server+0x18;server+0x38": 5000}))
     assert "cannot tell. 0% of the frames have no symbol before, and 100% after" in verdict(
-        whorl, *builds(whorl, GETS, stripped))
+        plain_whorl, *builds(plain_whorl, GETS, stripped))
 
 
 def test_builds_are_compared_workload_by_workload_whatever_their_ids(whorl):
@@ -120,9 +118,9 @@ def test_folded_stacks_are_those_that_were_sampled(whorl):
         stack: (GETS.get(stack, 0), KEYS.get(stack, 0)) for stack in GETS | KEYS}
 
 
-def test_phases_count_by_their_cpu_time_and_not_by_their_samples(whorl):
-    store = busy_store(whorl, "w.whorl", phase("a", {"a": 900}, cores=1), phase("b", {"b": 100}, cores=3))
-    assert folded(whorl, store) == {"a": (250,), "b": (750,)}
+def test_phases_count_by_their_cpu_time_and_not_by_their_samples(plain_whorl):
+    store = busy_store(plain_whorl, "w.whorl", phase("a", {"a": 900}, cores=1), phase("b", {"b": 100}, cores=3))
+    assert folded(plain_whorl, store) == {"a": (250,), "b": (750,)}
 
 
 def test_no_name_breaks_a_folded_line_or_reaches_the_terminal_raw(whorl):
@@ -132,12 +130,21 @@ def test_no_name_breaks_a_folded_line_or_reaches_the_terminal_raw(whorl):
     assert "\x1b" not in stack + whorl.run("profile", store).stdout + whorl.run("phases", store).stdout
 
 
-@pytest.mark.parametrize("words, status, message", [
-    (["--phase", 9], 1, 'no phase or sampled workload "9"'), (["--phase", 1], 1, '"idle", has no stacks'),
-    (["--against", 2], 2, "needs a --phase"), (["--name", "nginx"], 2, "has the stacks of redis"),
-    *((["--pprof", path], 2, "a file of its own") for path in ("-", "/dev/stdout", "w.whorl"))])
-def test_a_wrong_choice_is_explained(whorl, words, status, message):
-    assert message in whorl.error("profile", watched_store(whorl), *words, status=status)
+def test_a_wrong_choice_is_explained(whorl):
+    store = watched_store(whorl)
+    for words, status, message in [
+            (["--phase", 9], 1, 'no phase or sampled workload "9"'), (["--phase", 1], 1, '"idle", has no stacks'),
+            (["--against", 2], 2, "needs a --phase"), (["--name", "nginx"], 2, "has the stacks of redis"),
+            *((["--pprof", path], 2, "a file of its own") for path in ("-", "/dev/stdout", store))]:
+        assert message in whorl.error("profile", store, *words, status=status)
+
+
+def test_a_call_that_is_its_own_caller_is_damage(whorl):
+    looped = model()
+    looped["phases"][1]["tree"][0] = 1
+    save_model(whorl, save_counters(whorl, "w.whorl"), looped)
+    for command in "profile", "phases", "report":
+        assert "is damaged: the profiles of redis" in whorl.error(command, "w.whorl")
 
 
 def test_a_store_without_stacks_says_how_to_get_them(whorl):
@@ -145,6 +152,7 @@ def test_a_store_without_stacks_says_how_to_get_them(whorl):
     assert "perf events" in whorl.error("profile", busy_store(whorl, "w.whorl", phase("busy", {}, idle=False)))
 
 
+@pytest.mark.slow
 def test_a_model_that_breaks_the_format_is_damaged(whorl):
     store, sound = watched_store(whorl), model()
     chain = [part for depth in range(300) for part in (depth, 0, 1)]
@@ -157,7 +165,6 @@ def test_a_model_that_breaks_the_format_is_damaged(whorl):
     for content in broken:
         save_model(whorl, store, content)
         assert "is damaged: the profiles of redis" in whorl.error("profile", store), content
-    assert "is damaged: the profiles of redis" in whorl.error("phases", store)
     save_model(whorl, store, sound, version=2)
     assert re.search("later|newer", whorl.error("profile", store))
 
