@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scipy import stats
 
-from watch_processes import Event, Load, Server, paused_load, seconds, watching
+from watch_processes import Event, Load, Server, paused_load, seconds, started, watching
 from watch_servers import SLOW_DISK_FLAG
 
 METHODS = "default", "paper"
@@ -23,7 +23,12 @@ ANOMALY_SECONDS = 3.0
 RUN_SECONDS = 2.5
 HISTORY_SECONDS = 20.0
 FAULT_RUNS = 20
+MEMORY_READINGS = 6
 SATURATING_CONNECTIONS = 16
+TURN_SECONDS = 0.1
+TURNS = 20
+# In these the watcher reads the binaries, and its governor settles.
+SETTLING_TURNS = 6
 
 
 class Boundary(NamedTuple):
@@ -60,15 +65,16 @@ def watching_by_each_method(whorl: Path, server: Server) -> Iterator[dict[str, l
         yield {method: watchers.enter_context(watching(whorl, server, "--method", method)) for method in METHODS}
 
 
-def record(whorl: Path, server: Server) -> Recording:
-    """Runs each workload twice: between idle spells, and then straight after another."""
+def record(whorl: Path, server: Server, rounds: int) -> Recording:
+    """A round runs each workload twice: between idle spells, and then straight after another."""
     boundaries = []
     with ExitStack() as tools:
         loads = {name: tools.enter_context(paused_load(server, name)) for name in server.workloads}
         with watching_by_each_method(whorl, server) as events:
             start = time.time()
             dwell(PHASE_SECONDS)
-            for chain in [*([name] for name in shuffled(server)), shuffled(server)]:
+            for chain in (chain for _ in range(rounds)
+                          for chain in [*([name] for name in shuffled(server)), shuffled(server)]):
                 boundaries.append(Boundary("starts", loads[chain[0]].resume()))
                 dwell(RUN_SECONDS)
                 for ending, starting in zip(chain, chain[1:]):
@@ -85,7 +91,7 @@ def phases(server: Server, recording: Recording) -> None:
     for method, events in recording.events.items():
         visits = Counter(event["phase"] for event in of_kind(events, "phase"))
         print(f"{server.name} phases, {method}: {len(visits)} found, of which "
-              f"{sum(count > 1 for count in visits.values())} recur, in {len(server.workloads)} workloads run twice "
+              f"{sum(count > 1 for count in visits.values())} recur, in {len(server.workloads)} workloads "
               f"and idleness; the watcher took {cpu_share(events):.1%} of a core")
 
 
@@ -113,7 +119,7 @@ def boundaries(server: Server, recording: Recording) -> None:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part} of {whole} = {part / whole:.0%}"
+    return f"{part} of {whole} = {part / whole:.1%}"
 
 
 def watch_one_run(whorl: Path, server: Server, workload: str, *options: object) -> str | None:
@@ -146,37 +152,63 @@ def naming(whorl: Path, server: Server) -> None:
     print(f"{server.name} naming: {share(count - len(mistakes), count)} workloads named rightly{''.join(mistakes)}")
 
 
-def throughput(server: Server, load: Load) -> float:
-    """Requests a second, once the watcher, if any, has settled. They are counted while the load is paused."""
-    load.resume()
-    time.sleep(0.5)
-    load.pause()
-    before = server.requests()
-    start = load.resume()
-    time.sleep(1)
-    end = load.pause()
-    return (server.requests() - before) / (end - start)
+def take_turns(sides: list[list[Load]], turns: int) -> list[float]:
+    """Returns each side's seconds. Turns vary in length, so as not to keep time with the watcher's ticks."""
+    spent = [0.0] * len(sides)
+    for _ in range(turns):
+        for index, side in enumerate(sides):
+            start = max(process.resume() for process in side)
+            time.sleep(TURN_SECONDS * random.uniform(0.8, 1.2))
+            spent[index] += min(process.pause() for process in reversed(side)) - start
+    return spent
 
 
-def overhead(whorl: Path, server: Server, pairs: int) -> None:
-    alone, watched, cpu_shares = [], [], []
-    workload = next(iter(server.workloads))
-    with paused_load(server, workload, SATURATING_CONNECTIONS, warm_seconds=1) as load:
-        for pair in range(pairs):
-            # Taking turns to go first cancels a drift in the machine's speed.
-            for is_watched in (False, True) if pair % 2 else (True, False):
-                if is_watched:
-                    with watching(whorl, server) as events:
-                        watched.append(throughput(server, load))
-                    cpu_shares.append(cpu_share(events))
-                else:
-                    alone.append(throughput(server, load))
-    log_ratios = [math.log(slowed / full) for slowed, full in zip(watched, alone)]
+def throughputs(whorl: Path, servers: list[Server], loads: list[Load]) -> tuple[float, float]:
+    """Requests a second, of the first server watched and of the second alone. The watcher runs only in its turns."""
+    # Half the default, since it runs half the time.
+    with started([whorl, "watch", servers[0].pid, "--max-cpu", "1.5%"], servers[0].folder) as watcher:
+        watcher.wait_until(lambda: "Watching" in watcher.log.read_text())
+        sides = [[Load(watcher), loads[0]], [loads[1]]]
+        take_turns(sides, SETTLING_TURNS)
+        before = [server.requests() for server in servers]
+        spent = take_turns(sides, TURNS)
+        watched, alone = ((server.requests() - count) / time for server, count, time in zip(servers, before, spent))
+    return watched, alone
+
+
+def overhead(whorl: Path, twins: list[Server], pairs: int) -> None:
+    """A shared machine's speed drifts by a tenth within a second, so two like servers take quick turns under load.
+    Each is the watched one in one run of a pair, which cancels any difference between them."""
+    workload = next(iter(twins[0].workloads))
+    with ExitStack() as tools:
+        loads = [tools.enter_context(paused_load(twin, workload, SATURATING_CONNECTIONS, warm_seconds=3))
+                 for twin in twins]
+        runs = [[throughputs(whorl, twins[::way], loads[::way]) for way in (1, -1)] for _ in range(pairs)]
+    log_ratios = [statistics.mean(math.log(watched / alone) for watched, alone in pair) for pair in runs]
     margin = stats.t.ppf(0.975, pairs - 1) * stats.sem(log_ratios)
     lost, least, most = (1 - math.exp(statistics.mean(log_ratios) + offset) for offset in (0, margin, -margin))
-    print(f"{server.name} overhead: {lost:.1%} of {statistics.mean(alone):,.0f} requests a second lost on {workload} "
-          f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs); "
-          f"the watcher took {statistics.mean(cpu_shares):.1%} of a core")
+    rate = statistics.mean(alone for pair in runs for _, alone in pair)
+    print(f"{twins[0].name} overhead: {lost:.1%} of {rate:,.0f} requests a second lost on {workload} "
+          f"(95% interval {least:.1%} to {most:.1%}, {pairs} pairs)")
+
+
+def memory(whorl: Path, servers: list[Server], minutes: float) -> None:
+    """The servers take turns under a workload, and each has a watcher with a store."""
+    with ExitStack() as tools:
+        loads = [[tools.enter_context(paused_load(server, name)) for name in server.workloads] for server in servers]
+        watchers = [tools.enter_context(started([whorl, "watch", server.pid, "--store", "memory.whorl"], server.folder))
+                    for server in servers]
+        start, readings = time.monotonic(), []
+        for step in range(1, MEMORY_READINGS + 1):
+            while time.monotonic() < start + 60 * minutes * step / MEMORY_READINGS:
+                for load in map(random.choice, loads):
+                    load.resume()
+                    dwell(RUN_SECONDS)
+                    load.pause()
+            readings.append([watcher.resident_mebibytes() for watcher in watchers])
+    for server, sizes in zip(servers, zip(*readings)):
+        print(f"{server.name} memory: {', '.join(f'{size:.1f}' for size in sizes)} MiB resident, "
+              f"after each {minutes / MEMORY_READINGS:g} minutes")
 
 
 class FaultRun(NamedTuple):
