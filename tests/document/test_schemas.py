@@ -145,7 +145,7 @@ def watched(whorl):
             events.append(event)
             if event["event"] == "phase" and not any(earlier["event"] == "phase" for earlier in events[:-1]):
                 process.stdin.write(b"\n\n")
-            elif event.get("kind") == "hang":
+            elif event.get("kind") == "hang" or "may not read" in event["reason"]:
                 process.kill()
     assert watch.wait() == 0
     return events

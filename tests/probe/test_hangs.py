@@ -1,4 +1,5 @@
 """Each program has threads that only look stuck from its start, so a false alarm would come before the true one."""
+import json
 import re
 import signal
 import subprocess
@@ -10,8 +11,18 @@ from support import BUILDS, ROOT, need
 ONE_BUILD = pytest.mark.parametrize("build", [BUILDS["sanitized"]], ids=["sanitized"])
 
 
+def until(watching, name, wanted=lambda event: True):
+    """Skips the test if whorl says first that it may not look."""
+    for event in map(json.loads, watching.process.stdout):
+        if "may not read the memory" in event["reason"]:
+            pytest.skip("this machine does not let one process read another's memory")
+        if event["event"] == name and wanted(event):
+            return event
+    pytest.fail(f"no {name} event came")
+
+
 def hang(watching):
-    return watching.until("anomaly", lambda event: event["kind"] == "hang")
+    return until(watching, "anomaly", lambda event: event["kind"] == "hang")
 
 
 def holders(event):
@@ -20,7 +31,7 @@ def holders(event):
 
 
 def deadlock(process, watching):
-    watching.until("phase")
+    until(watching, "phase")
     print(file=process.stdin, flush=True)
     event = hang(watching)
     assert event["hang"] == "deadlock"
@@ -103,4 +114,4 @@ def test_a_java_deadlock_is_as_jstack_tells_it(start, watch, classes, flags):
 def test_the_locks_that_zgc_hides_are_told_of(start, watch, classes):
     process = start(need("java"), "-XX:+UseZGC", "-Xmx32m", "-cp", classes, "Stuck")
     assert process.stdout.readline() == "ready\n"
-    assert "uses ZGC" in watch(process.pid, "--no-perf").until("notice")["reason"]
+    assert "uses ZGC" in until(watch(process.pid, "--no-perf"), "notice")["reason"]
