@@ -49,10 +49,32 @@ static uint64_t program_of(int folder) {
     return fstatat(folder, "exe", &about, 0) == 0 ? about.st_ino : 0;
 }
 
-wh_process *wh_family_find(wh_family *self, pid_t pid) {
+static wh_process *member(wh_family *self, pid_t pid) {
     for (size_t i = 0; i < self->processes.count; i++)
         if (self->processes.items[i].space.pid == pid)
             return &self->processes.items[i];
+    return NULL;
+}
+
+wh_process *wh_family_find_kin(wh_family *self, pid_t pid) {
+    pid_t *stranger = &self->strangers[(size_t)pid % WH_KNOWN_STRANGERS];
+    wh_process *known = member(self, pid);
+    if (known || *stranger == pid)
+        return known;
+    char path[32], text[2048];
+    wh_proc_stat stat;
+    snprintf(path, sizeof path, "%d/stat", pid);
+    if (wh_proc_read(self->proc, path, text, sizeof text) && wh_proc_stat_parse(text, &stat) &&
+        member(self, stat.parent))
+        return wh_family_find(self, pid);
+    *stranger = pid;
+    return NULL;
+}
+
+wh_process *wh_family_find(wh_family *self, pid_t pid) {
+    wh_process *known = member(self, pid);
+    if (known)
+        return known;
     char name[16];
     snprintf(name, sizeof name, "%d", pid);
     wh_process process = {{openat(self->proc, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), pid}};
@@ -181,6 +203,7 @@ static void survey_process(wh_process *process, bool root, double *counts) {
 void wh_family_survey(wh_family *self, double counts[WH_COUNTS]) {
     char text[512];
     tally sums = {counts};
+    memset(self->strangers, 0, sizeof self->strangers);
     counts[WH_COUNT_MEMORY] = 0;
     counts[WH_COUNT_PAGE_CACHE] = wh_proc_read(self->proc, "meminfo", text, sizeof text)
                                       ? wh_proc_field(text, "Cached") * 1024

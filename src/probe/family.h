@@ -10,7 +10,7 @@
 
 #include <time.h>
 
-enum { WH_MOST_PROCESSES = 2000, WH_MOST_THREADS = 20000 };
+enum { WH_MOST_PROCESSES = 2000, WH_MOST_THREADS = 20000, WH_KNOWN_STRANGERS = 256 };
 
 typedef struct {
     pid_t id;
@@ -37,10 +37,13 @@ typedef struct {
     bool ended, replaced;          /* The root process has exited; it has called exec. */
     wh_labour labour;
     wh_meters meters;
+    pid_t strangers[WH_KNOWN_STRANGERS]; /* Since the last survey, each at its remainder. */
 } wh_family;
 
 /* NULL if it is gone, or there is no room. It lasts until the next call that may add one. */
 wh_process *wh_family_find(wh_family *self, pid_t pid);
+/* The same for any process of the machine: NULL too, unless it or its parent is in the family. */
+wh_process *wh_family_find_kin(wh_family *self, pid_t pid);
 /* Learns from a sample, and returns its thread's role. Sets `metered` if that has a meter. */
 wh_thread_role wh_family_sampled(wh_family *self, wh_process *process, const wh_raw_sample *sample,
                                  bool *metered);

@@ -2,6 +2,8 @@
  * "The server" is the watched process. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef struct {
     double server; /* The share of its CPU time that the server may lose. */
     double own;    /* The share of a core that whorl may take. */
@@ -11,8 +13,12 @@ typedef struct {
 typedef struct {
     double cpu, switches; /* The server's. */
     double samples, own_cpu;
+    bool by_cpu; /* The events are on the CPUs, and not on its threads. */
 } wh_workload_cost;
 
 /* An estimate, from costs that were measured in a virtual machine. Bare metal pays less. */
 double wh_governor_overhead(wh_workload_cost seen, double duty);
+/* Events on a thread tax each of its switches. Events on the CPUs do not, but they tax every other
+ * process too. */
+bool wh_governor_prefers_cpus(wh_budget budget, wh_workload_cost seen, double cpus);
 double wh_governor_duty(wh_budget budget, wh_workload_cost seen, double duty);

@@ -84,9 +84,10 @@ wh_status wh_probe_open(wh_run *run, wh_probe *self, pid_t pid, bool with_perf, 
 
 static void take(void *user, const wh_raw_sample *sample) {
     wh_probe *self = user;
-    wh_process *process = self->snapshot.stack_count < WH_MOST_STACKS
-                              ? wh_family_find(&self->family, sample->process)
-                              : NULL;
+    if (self->snapshot.stack_count == WH_MOST_STACKS)
+        return;
+    wh_process *process = self->by_cpu ? wh_family_find_kin(&self->family, sample->process)
+                                       : wh_family_find(&self->family, sample->process);
     if (!process)
         return;
     wh_stack *stack = &self->stacks[self->snapshot.stack_count++];
@@ -95,6 +96,27 @@ static void take(void *user, const wh_raw_sample *sample) {
     stack->role = (uint16_t)wh_family_sampled(&self->family, process, sample, &metered);
     self->unmetered_samples[stack->role] += !metered;
     wh_unwind(&self->unwinder, &process->space, sample->registers, &sample->stack, stack);
+}
+
+/* Hardware counters stay on the threads, so where there are any, nothing would be gained. The old
+ * events go only once the new ones are open. */
+static void choose_events(wh_probe *self, wh_workload_cost seen) {
+    bool by_cpu =
+        wh_governor_prefers_cpus(self->budget, seen, (double)sysconf(_SC_NPROCESSORS_ONLN));
+    if (by_cpu == self->by_cpu || self->refusal || self->cpus_refused ||
+        self->hardware.events.count)
+        return;
+    WH_AUTO(wh_sampler_free) wh_sampler other = {0};
+    int problem = by_cpu ? wh_sampler_add(&other, WH_EVERY_THREAD)
+                         : wh_attach(self->family.proc, self->family.processes.items->space.pid,
+                                     &other, &self->hardware);
+    self->cpus_refused = by_cpu && problem;
+    if (problem)
+        return;
+    wh_sampler old = self->sampler;
+    self->sampler = other;
+    other = old;
+    self->by_cpu = by_cpu;
 }
 
 static void take_reading(wh_probe *self) {
@@ -114,11 +136,13 @@ static void take_reading(wh_probe *self) {
     reading->stuck = wh_hang_check(&self->hang, &self->family, &self->unwinder, self->quiet_steps);
     double own_cpu = in_seconds(read_clock(CLOCK_THREAD_CPUTIME_ID));
     wh_workload_cost seen = {values[WH_COUNT_CPU], values[WH_COUNT_SWITCHES],
-                             self->step.samples / seconds,
-                             (own_cpu - self->step.own_cpu) / seconds};
+                             self->step.samples / seconds, (own_cpu - self->step.own_cpu) / seconds,
+                             self->by_cpu};
     self->all_cpu += self->step.cpu;
     self->all_overhead +=
         self->refusal ? 0 : self->step.cpu * wh_governor_overhead(seen, self->duty);
+    choose_events(self, seen);
+    seen.by_cpu = self->by_cpu;
     /* What an idle server would allow is no guide to the moment when it wakes. */
     self->duty = seen.cpu < QUIET_CPU
                      ? fmin(wh_governor_duty(self->budget, seen, FIRST_DUTY), FIRST_DUTY)
@@ -149,8 +173,8 @@ static void share_out_cpu(wh_probe *self, double cpu) {
 static void sample_until_tick(wh_probe *self) {
     /* Ticks vary in length, or they could keep time with the server's own timers. */
     wh_instant length = WH_TICK * 9 / 10 + (wh_instant)wh_random_below(&self->random, WH_TICK / 5);
-    bool idle =
-        self->quiet_steps > 0 && self->step.cpu < WAKING_CPU && self->budget.own >= ROOMY_BUDGET;
+    bool idle = !self->by_cpu && self->quiet_steps > 0 && self->step.cpu < WAKING_CPU &&
+                self->budget.own >= ROOMY_BUDGET;
     wh_instant end = self->snapshot.time + (idle ? length / 2 : length),
                burst = (wh_instant)(self->duty * (double)length);
     if (burst < SHORTEST_BURST)

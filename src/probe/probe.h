@@ -26,8 +26,9 @@ typedef struct {
     wh_hang hang;
     wh_budget budget;
     wh_random random;
-    int handle;  /* A pidfd, or -1. */
-    int refusal; /* Why there are no stacks, as an errno; 0 if there are. */
+    int handle;                /* A pidfd, or -1. */
+    int refusal;               /* Why there are no stacks, as an errno; 0 if there are. */
+    bool by_cpu, cpus_refused; /* Whether the CPUs are sampled, in place of the threads. */
     double duty;
     wh_instant clock_offset, started; /* The offset takes the monotonic clock to the real one. */
 

@@ -43,7 +43,7 @@ bool wh_proc_read_all(int folder, const char *name, wh_buffer *text) {
 }
 
 bool wh_proc_stat_parse(const char *text, wh_proc_stat *out) {
-    enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, RESIDENT = 24, EXIT_CODE = 52 };
+    enum { PARENT = 4, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, RESIDENT = 24, EXIT_CODE = 52 };
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     double fields[EXIT_CODE + 1] = {0};
     if (!open || !close || close < open || strlen(close) < 4)
@@ -56,7 +56,8 @@ bool wh_proc_stat_parse(const char *text, wh_proc_stat *out) {
                           fields[MINOR_FAULTS],
                           fields[MAJOR_FAULTS],
                           fields[RESIDENT] * (double)sysconf(_SC_PAGESIZE),
-                          (int)fmin(fmax(fields[EXIT_CODE], 0), 0xFFFF)};
+                          (int)fmin(fmax(fields[EXIT_CODE], 0), 0xFFFF),
+                          (pid_t)fmin(fmax(fields[PARENT], 0), INT32_MAX)};
     memcpy(out->name, open + 1, WH_MIN((size_t)(close - open) - 1, sizeof out->name - 1));
     return true;
 }

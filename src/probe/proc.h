@@ -16,6 +16,7 @@ typedef struct {
     char name[32], state;
     double minor_faults, major_faults, resident_bytes;
     int exit_status; /* As wait gives it, once the state is Z. */
+    pid_t parent;
 } wh_proc_stat;
 
 /* A name may hold spaces, brackets and line ends. */

@@ -55,6 +55,7 @@ int wh_sampler_add(wh_sampler *self, pid_t thread) {
                                          .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                                         PERF_SAMPLE_REGS_USER |
                                                         PERF_SAMPLE_STACK_USER,
+                                         .exclude_idle = 1,
                                          .sample_regs_user = REGISTERS,
                                          .sample_stack_user = STACK_BYTES,
                                          .use_clockid = 1,

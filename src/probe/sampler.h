@@ -31,6 +31,9 @@ typedef struct {
     uint64_t call_argument; /* The first, of the system call that it is in; else 0. */
 } wh_raw_sample;
 
+/* In place of a thread: whatever runs on each CPU. It takes root or CAP_PERFMON. */
+#define WH_EVERY_THREAD (-1)
+
 /* 0, or the errno that says why not. */
 int wh_sampler_add(wh_sampler *self, pid_t thread);
 /* It switches every perf event that the calling thread has opened, counters too. */

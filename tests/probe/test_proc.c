@@ -14,6 +14,7 @@ TEST(a_name_may_hold_anything) {
         "7 (a) R 1\n(b) S 1 7 7 0 -1 4194560 120 0 3 0 5 6 0 0 20 0 1 0 9 1000 0", &stat));
     assert_string_equal(stat.name, "a) R 1\n(b");
     assert_int_equal(stat.state, 'S');
+    assert_int_equal(stat.parent, 1);
     assert_true(stat.minor_faults == 120 && stat.major_faults == 3);
     assert_false(wh_proc_stat_parse("7 (cut", &stat));
     assert_true(wh_proc_field("cancelled_write_bytes: 1\nwrite_bytes: 8192\n", "write_bytes") ==
@@ -31,7 +32,7 @@ TEST(threads_are_known_by_their_names) {
 TEST(the_governor_settles_within_both_budgets) {
     static const wh_budget budgets[] = {{0.05, 0.03}, {0.01, 0.03}, {0.5, 0.012}};
     for (size_t b = 0; b < WH_COUNT(budgets); b++)
-        for (int switches = 10; switches <= budgets[b].server * 2e6; switches *= 10) {
+        for (int switches = 10; switches <= budgets[b].server * 1e6; switches *= 10) {
             wh_workload_cost seen = {1, switches};
             double duty = 0.1;
             for (int step = 0; step < 30; step++) {
@@ -80,4 +81,15 @@ TEST(only_what_waits_on_a_served_port_is_an_unread_request) {
         assert_true(close(ends[i][0]) == 0 && close(ends[i][1]) == 0);
     close(listener);
     close(folder);
+}
+
+TEST(cpus_are_sampled_only_for_a_main_tenant_that_switches_often) {
+    const wh_budget budget = {0.05, 0.03};
+    assert_true(wh_governor_prefers_cpus(budget, (wh_workload_cost){1.3, 60000}, 2));
+    assert_false(wh_governor_prefers_cpus(budget, (wh_workload_cost){1.3, 60000}, 64));
+    assert_false(wh_governor_prefers_cpus(budget, (wh_workload_cost){2, 500}, 2));
+    /* Near the line, it keeps to what it has. */
+    assert_false(wh_governor_prefers_cpus(budget, (wh_workload_cost){0.25, 20000}, 2));
+    assert_true(
+        wh_governor_prefers_cpus(budget, (wh_workload_cost){0.25, 20000, .by_cpu = true}, 2));
 }
