@@ -12,6 +12,7 @@ typedef struct {
     wh_hang_kind kind;
     wh_stuck_threads threads; /* In a deadlock, each waits for the next. */
     wh_deadlocks deadlocks;
+    size_t resting; /* Checks until the sockets may be read again. */
 } wh_hang;
 
 /* Call it after each survey. `quiet_steps` is how many in a row have found the process idle.
