@@ -70,7 +70,7 @@ static wh_alarm cpu_changes(wh_change_detector *self) {
     }
     if (falls_idle(self, all)) {
         self->suspected_from = tick_ago(self, wh_change_config.cpu.idle_ticks)->start;
-        return WH_IDLE_ALARM;
+        return WH_CPU_ALARM;
     }
     for (size_t length = wh_change_config.cpu.shortest_window;
          length <= wh_change_config.cpu.longest_window &&

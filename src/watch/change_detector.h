@@ -8,7 +8,7 @@
 #include "math/pca_outlier.h"
 #include "watch/change_dating.h"
 
-typedef enum { WH_NO_ALARM, WH_STACK_ALARM, WH_CPU_ALARM, WH_WAKE_ALARM, WH_IDLE_ALARM } wh_alarm;
+typedef enum { WH_NO_ALARM, WH_STACK_ALARM, WH_CPU_ALARM, WH_WAKE_ALARM } wh_alarm;
 
 typedef struct {
     wh_thread_role role;

@@ -15,6 +15,8 @@
 #define MOST_REMEMBERED 2000.0
 /* The Hellinger distance within which a phase borrows another's label. */
 #define NEAR_A_WORKLOAD 0.3
+/* Outer frames, such as main, are on more than this share of the stacks. */
+#define OUTER_SHARE 0.9
 
 wh_live_phase *wh_phase_catalog_add(wh_phase_catalog *self, wh_thread_role role) {
     wh_live_phase *phase = self->count < WH_MOST_LIVE_PHASES ? calloc(1, sizeof *phase) : NULL;
@@ -113,17 +115,36 @@ const char *wh_phase_catalog_workload(const wh_phase_catalog *self, const wh_liv
     return best ? best->workload : NULL;
 }
 
-/* How well a function would name the phase. It scores low if it is on every stack, is as common in
- * other phases, or has no symbol. */
-static double distinction(const wh_phase_catalog *self, const wh_live_phase *phase,
-                          size_t function) {
-    double share = wh_stack_share(&phase->profile, function), elsewhere = 0;
-    for (size_t i = 0; i < self->count && share > 0; i++)
+/* The function's greatest share in the other busy phases of the same threads. */
+static double share_elsewhere(const wh_phase_catalog *self, const wh_live_phase *phase,
+                              size_t function) {
+    double most = 0;
+    for (size_t i = 0; i < self->count; i++)
         if (self->phases[i] != phase && self->phases[i]->role == phase->role &&
             !self->phases[i]->idle)
-            elsewhere = fmax(elsewhere, wh_stack_share(&self->phases[i]->profile, function));
-    double own = share > 0 ? fmax(1 - elsewhere / share, 0.15) : 0;
-    return share * (1.02 - share) * own * own *
+            most = fmax(most, wh_stack_share(&self->phases[i]->profile, function));
+    return most;
+}
+
+/* Whether another phase has the same outer frames. Only then can they be told from its own work. */
+static bool has_sibling(const wh_phase_catalog *self, const wh_live_phase *phase) {
+    for (size_t f = 0; f < wh_functions_count(&self->functions); f++)
+        if (wh_stack_share(&phase->profile, f) > OUTER_SHARE &&
+            share_elsewhere(self, phase, f) > OUTER_SHARE)
+            return true;
+    return false;
+}
+
+/* How well a function would name the phase. It scores low if it is as common in other phases, may
+ * be an outer frame, or has no symbol. */
+static double distinction(const wh_phase_catalog *self, const wh_live_phase *phase, size_t function,
+                          bool compared) {
+    double share = wh_stack_share(&phase->profile, function);
+    if (share <= 0)
+        return 0;
+    double elsewhere = share_elsewhere(self, phase, function);
+    double own = fmax(1 - elsewhere / share, 0.15);
+    return share * (1.02 - (compared ? fmin(share, elsewhere) : share)) * own * own *
            (wh_function_has_name(&self->functions, function) ? 1 : 0.05);
 }
 
@@ -131,8 +152,9 @@ void wh_phase_catalog_put_name(wh_buffer *out, const wh_phase_catalog *self,
                                const wh_live_phase *phase) {
     size_t marks[WH_MARKS] = {0};
     double sizes[WH_MARKS] = {0};
+    bool compared = has_sibling(self, phase);
     for (size_t f = 0; f < wh_functions_count(&self->functions) && !phase->idle; f++) {
-        double size = distinction(self, phase, f);
+        double size = distinction(self, phase, f, compared);
         size_t place = WH_MARKS;
         for (; place > 0 && size > sizes[place - 1]; place--)
             if (place < WH_MARKS) {

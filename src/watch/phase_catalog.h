@@ -26,8 +26,8 @@ typedef struct {
     wh_call_tree tree;               /* All that it has run, */
     double seconds, cpu_seconds;     /* in this time. */
     wh_instant left;                 /* When it last ended, in this run. */
-    /* Whether an alarm in it has come to nothing, and what ran at such times. */
-    bool restless, fickle[WH_MOST_FUNCTIONS];
+    bool restless;                   /* A change that was told in it has come to nothing. */
+    bool fickle[WH_MOST_FUNCTIONS];  /* What ran during the alarms that did, told or not. */
     float normal[WH_NORM_STEPS]
                 [WH_NORM_CHANNELS]; /* Its first readings: its past, for anomalies. */
     size_t normal_count;

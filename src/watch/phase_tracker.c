@@ -60,14 +60,20 @@ static wh_phase_change compare(wh_phase_tracker *self, const wh_phase_catalog *k
 }
 
 /* A plain alarm seldom comes to nothing: a function has come or gone, or the threads have woken or
- * fallen idle. In a phase where one has, only a function that did not run then will do. */
-static bool is_plain(wh_phase_tracker *self, size_t functions) {
+ * fallen idle. The phase may have learnt otherwise. Sets `from` to where the new behaviour shows.
+ */
+static bool is_plain(wh_phase_tracker *self, size_t functions, wh_instant *from) {
     wh_change_detector *detector = &self->detector;
     const wh_live_phase *phase = self->phase;
+    wh_period lately = {now_of(self) - wh_change_config.dating.after, now_of(self)};
+    *from = detector->suspected_from;
     if (detector->alarm == WH_WAKE_ALARM && detector->history.stack_count == 0)
         return phase->idle && !phase->restless;
-    if (detector->alarm == WH_IDLE_ALARM)
+    if (detector->alarm != WH_WAKE_ALARM &&
+        wh_core_share(wh_history_use_in(&detector->history, lately)) < WH_IDLE_SHARE) {
+        *from = lately.from;
         return !phase->idle && !phase->restless;
+    }
     return wh_change_detector_has_news(detector, functions, phase->fickle);
 }
 
@@ -75,7 +81,7 @@ static void learn(wh_phase_tracker *self, size_t functions, wh_period period) {
     if (!self->phase)
         return;
     wh_history_profile(&self->detector.history, period, &self->after);
-    self->phase->restless = true;
+    self->phase->restless |= self->told;
     for (size_t f = 0; f < functions; f++)
         self->phase->fickle[f] |= self->after.counts[f] > 0;
 }
@@ -176,11 +182,12 @@ wh_status wh_phase_tracker_push(wh_phase_tracker *self, wh_phase_catalog *known,
     *news = (wh_phase_news){0};
     WH_TRY(wh_change_detector_push(detector, snapshot, functions, &cut));
     follow_detector(self, cut);
-    news->changed = detector->paper ? cut
-                                    : detector->role == WH_SERVING && detector->alarm &&
-                                          self->phase && !self->told && is_plain(self, functions);
+    wh_instant from = detector->start;
+    news->changed = detector->paper
+                        ? cut
+                        : detector->role == WH_SERVING && detector->alarm && self->phase &&
+                              !self->told && is_plain(self, functions, &from);
     if (news->changed) {
-        wh_instant from = cut ? detector->start : detector->suspected_from;
         news->change = compare(self, known, (wh_period){from, snapshot->time});
         self->told = true;
         self->mixed = false;
