@@ -93,3 +93,15 @@ TEST(cpus_are_sampled_only_for_a_main_tenant_that_switches_often) {
     assert_true(
         wh_governor_prefers_cpus(budget, (wh_workload_cost){0.25, 20000, .by_cpu = true}, 2));
 }
+
+TEST(aides_are_background_threads_unless_requests_are_handed_to_them) {
+    wh_labour purging = {0}, pool = {0}, batch = {0};
+    wh_labour_add(&purging, &(wh_labour){{0, 0.5, 0.1}, {0, 20000, 1000}});
+    wh_labour_add(&pool, &(wh_labour){{0, 0.5, 0.1}, {0, 20000, 20000}});
+    wh_labour_add(&batch, &(wh_labour){{0, 0.01, 0.5}, {0, 100, 5}});
+    assert_true(purging.aides_in_background);
+    assert_false(pool.aides_in_background || batch.aides_in_background);
+    /* What goes on after the load has ended does not undo that at once. */
+    wh_labour_add(&purging, &(wh_labour){{0, 0, 0.1}, {0, 0, 1000}});
+    assert_true(purging.aides_in_background);
+}

@@ -6,9 +6,11 @@ import socket
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
+from serving import eventually
 from support import BUILDS, need
 
 STORE = "--store", "w.whorl"
@@ -34,7 +36,11 @@ def test_a_phase_keeps_its_id_and_label_after_a_restart(perf, whorl, known, watc
     inspected = whorl.json("inspect", "w.whorl")
     names = {metric["name"] for metric in inspected["metrics"]}
     assert {"CPU usage", "memory usage", "minor faults"} <= names and names.isdisjoint(again.events[0]["lacking"])
-    assert whorl.json("phases", "w.whorl")["segments"][0]["entity"] == "known"
+    segments = whorl.json("phases", "w.whorl")["segments"]
+    assert {segment["entity"] for segment in segments} == {"known"} and len(segments) == 3
+    folded = whorl.run("profile", "w.whorl", "--phase", "checkout", "--folded").stdout.splitlines()
+    assert sum(int(line.split()[-1]) for line in folded if ";main;outer;shop::Cart::total;inner" in line) > 0.9 * sum(
+        int(line.split()[-1]) for line in folded)
 
 
 def test_without_perf_it_says_what_is_lost_and_goes_on(known, watch):
@@ -66,6 +72,52 @@ def test_a_server_that_reads_no_requests_is_hung(start, watch):
                                          "print(s.getsockname()[1], flush=True); input()")
     with socket.create_connection(("127.0.0.1", int(server.stdout.readline()))):
         assert watch(server.pid).until("anomaly")["hang"] == "unread-requests"
+
+
+ECHO = """
+import os, socket, threading, time, zlib
+def tidy():
+    while True:
+        time.sleep(0.05)
+        zlib.compress(os.urandom(100000))
+ours, theirs = socket.socketpair()
+if os.fork():
+    threading.Thread(target=tidy, daemon=True).start()
+    print(flush=True)
+else:
+    ours.close()
+    ours = theirs
+    ours.send(b"x")
+while ours.send(ours.recv(1)):
+    pass
+"""
+
+
+@pytest.mark.slow
+def test_a_thread_with_no_socket_is_in_the_background_whatever_its_name(perf, start, watch):
+    server = start(sys.executable, "-c", ECHO)
+    server.stdout.readline()
+    assert watch(server.pid).until("background", busy)["role"] == "other"
+
+
+@pytest.mark.slow
+def test_sampling_the_cpus_leaves_out_other_processes(perf, whorl, start, known, watch):
+    def events():
+        return sum("perf_event" in os.path.realpath(file) for file in Path(f"/proc/{watching.process.pid}/fd").iterdir())
+
+    server = start(sys.executable, "-c", ECHO)
+    server.stdout.readline()
+    known("")
+    watching = watch(server.pid, *STORE)
+    if os.geteuid() or os.cpu_count() > 4 or len(watching.events[0]["lacking"]) < 9:
+        pytest.skip("it takes root, a small machine and no hardware counters")
+    eventually(lambda: events() == os.cpu_count())
+    watching.until("phase", busy)
+    server.send_signal(signal.SIGSTOP)
+    eventually(lambda: events() == 3 * os.cpu_count())
+    watching.stop()
+    folded = whorl.run("profile", "w.whorl", "--folded").stdout
+    assert "recv" in folded and "Cart::total" not in folded
 
 
 def test_mistakes(whorl):
