@@ -9,6 +9,10 @@
 #define SAMPLE_COST 12e-6
 #define SWITCH_COST 10e-6
 #define ATTACHED_COST 0.7e-6
+/* Threads that wait for a CPU for this share of the time that they run have a full machine. There
+ * the server also pays for whorl's work on a sample, and for the interrupts around a burst. */
+#define CROWDED 0.5
+#define CROWDED_SAMPLE_COST 100e-6
 /* More samples than this, each second, tell little more. */
 #define ENOUGH_SAMPLES 1000
 #define LEAST_DUTY 0.005
@@ -32,8 +36,10 @@ bool wh_governor_prefers_cpus(wh_budget budget, wh_workload_cost seen, double cp
 }
 
 double wh_governor_overhead(wh_workload_cost seen, double duty) {
-    return duty * SAMPLE_COST / WH_SAMPLE_SECONDS +
-           (seen.by_cpu ? 0 : (ATTACHED_COST + duty * SWITCH_COST) * switch_rate(seen));
+    double samples = duty / WH_SAMPLE_SECONDS;
+    if (seen.by_cpu)
+        return samples * (seen.waiting > CROWDED * seen.cpu ? CROWDED_SAMPLE_COST : SAMPLE_COST);
+    return samples * SAMPLE_COST + (ATTACHED_COST + duty * SWITCH_COST) * switch_rate(seen);
 }
 
 double wh_governor_duty(wh_budget budget, wh_workload_cost seen, double duty) {

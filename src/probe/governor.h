@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     double cpu, switches; /* The server's. */
     double samples, own_cpu;
-    bool by_cpu; /* The events are on the CPUs, and not on its threads. */
+    double waiting; /* The serving threads', for a CPU. */
+    bool by_cpu;    /* The events are on the CPUs, and not on its threads. */
 } wh_workload_cost;
 
 /* An estimate, from costs that were measured in a virtual machine. Bare metal pays less. */

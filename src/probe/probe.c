@@ -135,9 +135,12 @@ static void take_reading(wh_probe *self) {
     self->quiet_steps = values[WH_COUNT_CPU] < QUIET_CPU ? self->quiet_steps + 1 : 0;
     reading->stuck = wh_hang_check(&self->hang, &self->family, &self->unwinder, self->quiet_steps);
     double own_cpu = in_seconds(read_clock(CLOCK_THREAD_CPUTIME_ID));
-    wh_workload_cost seen = {values[WH_COUNT_CPU], values[WH_COUNT_SWITCHES],
-                             self->step.samples / seconds, (own_cpu - self->step.own_cpu) / seconds,
-                             self->by_cpu};
+    wh_workload_cost seen = {.cpu = values[WH_COUNT_CPU],
+                             .switches = values[WH_COUNT_SWITCHES],
+                             .samples = self->step.samples / seconds,
+                             .own_cpu = (own_cpu - self->step.own_cpu) / seconds,
+                             .waiting = values[WH_COUNT_WAIT] / 100,
+                             .by_cpu = self->by_cpu};
     self->all_cpu += self->step.cpu;
     self->all_overhead +=
         self->refusal ? 0 : self->step.cpu * wh_governor_overhead(seen, self->duty);

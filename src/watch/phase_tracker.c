@@ -143,8 +143,10 @@ static wh_status settle(wh_phase_tracker *self, wh_phase_catalog *known, bool mi
     if (mixed || (!news->entered && !load_moved))
         learn(self, functions, (wh_period){WH_MIN(period.from, self->unsettled_from), period.to});
     self->returns *= !mixed;
-    self->mixed = mixed;
-    self->unsettled = self->told = false;
+    self->told = false;
+    /* The last stretch of a mixed phase may prove to be the next phase, with no further alarm. */
+    self->mixed = self->unsettled = mixed;
+    self->unsettled_from = WH_MAX(self->detector.start, self->since);
     return WH_OK;
 }
 

@@ -98,6 +98,12 @@ def test_quick_alternation_is_one_phase(play, turn, most_changes):
     assert (calm["phase"], seconds(calm["start"]) - T0) == (1, pytest.approx(28 - turn, abs=0.02))
 
 
+@pytest.mark.parametrize("turns", range(4, 10))
+def test_a_storm_ends_whenever_it_does(play, turns):
+    events = play(made_up((4, {}), *[(0.2, KEYS), (0.2, {})] * turns, (6, {})))
+    assert of_kind(events, "phase")[-1]["phase"] == 1
+
+
 def test_an_alarm_that_came_to_nothing_is_not_told_again(play):
     events = play(made_up(*[(3, {}), (0.3, KEYS)] * 5, (3, {}), (2, {"work": ["parse", "sort"]})))
     first, second = (seconds(change["time"]) - T0 for change in of_kind(events, "change"))
