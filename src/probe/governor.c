@@ -9,10 +9,13 @@
 #define SAMPLE_COST 12e-6
 #define SWITCH_COST 10e-6
 #define ATTACHED_COST 0.7e-6
-/* Threads that wait for a CPU for this share of the time that they run have a full machine. There
- * the server also pays for whorl's work on a sample, and for the interrupts around a burst. */
-#define CROWDED 0.5
+/* On a full machine it also pays for whorl's work on a sample, and the interrupts around a burst.
+ */
 #define CROWDED_SAMPLE_COST 100e-6
+/* It is full if threads wait for this share of the time that they run, and this share of all time.
+ */
+#define CROWDED 0.5
+#define LEAST_WAITING 0.1
 /* More samples than this, each second, tell little more. */
 #define ENOUGH_SAMPLES 1000
 #define LEAST_DUTY 0.005
@@ -35,10 +38,14 @@ bool wh_governor_prefers_cpus(wh_budget budget, wh_workload_cost seen, double cp
            ATTACHED_COST * switch_rate(seen) >= slack * COSTLY_THREADS * budget.server;
 }
 
+bool wh_governor_is_crowded(wh_workload_cost seen) {
+    return seen.waiting > fmax(CROWDED * seen.cpu, LEAST_WAITING);
+}
+
 double wh_governor_overhead(wh_workload_cost seen, double duty) {
     double samples = duty / WH_SAMPLE_SECONDS;
     if (seen.by_cpu)
-        return samples * (seen.waiting > CROWDED * seen.cpu ? CROWDED_SAMPLE_COST : SAMPLE_COST);
+        return samples * (wh_governor_is_crowded(seen) ? CROWDED_SAMPLE_COST : SAMPLE_COST);
     return samples * SAMPLE_COST + (ATTACHED_COST + duty * SWITCH_COST) * switch_rate(seen);
 }
 

@@ -17,6 +17,8 @@ typedef struct {
     bool by_cpu;    /* The events are on the CPUs, and not on its threads. */
 } wh_workload_cost;
 
+/* Whether the server's threads queue for a CPU: the machine is full. */
+bool wh_governor_is_crowded(wh_workload_cost seen);
 /* An estimate, from costs that were measured in a virtual machine. Bare metal pays less. */
 double wh_governor_overhead(wh_workload_cost seen, double duty);
 /* Events on a thread tax each of its switches. Events on the CPUs do not, but they tax every other

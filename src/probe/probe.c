@@ -1,6 +1,7 @@
 #include "probe/probe.h"
 
 #include "probe/attach.h"
+#include "probe/priority.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,6 +146,7 @@ static void take_reading(wh_probe *self) {
     self->all_overhead +=
         self->refusal ? 0 : self->step.cpu * wh_governor_overhead(seen, self->duty);
     choose_events(self, seen);
+    wh_priority_set(wh_governor_is_crowded(seen));
     seen.by_cpu = self->by_cpu;
     /* What an idle server would allow is no guide to the moment when it wakes. */
     self->duty = seen.cpu < QUIET_CPU
@@ -236,6 +238,7 @@ int wh_probe_exit_status(const wh_probe *self) {
 }
 
 void wh_probe_close(wh_probe *self) {
+    wh_priority_set(false);
     wh_sampler_free(&self->sampler);
     wh_hardware_free(&self->hardware);
     wh_hang_free(&self->hang);

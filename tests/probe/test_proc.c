@@ -1,11 +1,14 @@
 #include "probe/family.h"
 #include "probe/governor.h"
+#include "probe/priority.h"
 #include "unit.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 TEST(a_name_may_hold_anything) {
@@ -42,6 +45,23 @@ TEST(the_governor_settles_within_both_budgets) {
             assert_true(duty > 0 && seen.own_cpu <= budgets[b].own);
             assert_true(wh_governor_overhead(seen, duty) <= budgets[b].server);
         }
+}
+
+static bool is_real_time(void) {
+    return (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_FIFO;
+}
+
+TEST(long_work_ends_real_time_priority_each_time) {
+    for (int round = 0; round < 2; round++) {
+        wh_priority_set(true);
+        if (!is_real_time())
+            skip();
+        /* Without the limit set anew, the second round would last a second. */
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 2; is_real_time() && clock() < end;)
+            continue;
+        assert_false(is_real_time());
+        usleep(1000);
+    }
 }
 
 /* The first is the client's end. */

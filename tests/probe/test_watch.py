@@ -120,6 +120,31 @@ def test_sampling_the_cpus_leaves_out_other_processes(perf, whorl, start, known,
     assert "recv" in folded and "Cart::total" not in folded
 
 
+CONTENDING = """import hashlib, threading
+input()
+for _ in range(4):
+    threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha256", b"", b"", 10 ** 9)).start()
+"""
+
+
+@pytest.mark.slow
+def test_it_is_real_time_only_while_the_server_queues_for_a_cpu(start, watch):
+    def policy(watching):
+        return os.sched_getscheduler(watching.process.pid) & ~os.SCHED_RESET_ON_FORK
+
+    if subprocess.run(["chrt", "--fifo", "1", "true"]).returncode:
+        pytest.skip("it takes the right to real-time priority")
+    server = start("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), sys.executable, "-c", CONTENDING)
+    watching, nice = watch(server.pid, "--no-perf"), watch(server.pid, "--no-perf")
+    os.setpriority(os.PRIO_PROCESS, nice.process.pid, 5)
+    print(file=server.stdin, flush=True)
+    eventually(lambda: policy(watching) == os.SCHED_FIFO)
+    nice.until("phase", busy)
+    assert policy(nice) == os.SCHED_OTHER
+    server.send_signal(signal.SIGSTOP)
+    eventually(lambda: policy(watching) == os.SCHED_OTHER)
+
+
 def test_mistakes(whorl):
     gone = subprocess.Popen(["true"])
     gone.wait()
