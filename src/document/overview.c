@@ -73,6 +73,12 @@ static bool is_short_of_nodes(const facts *known) {
     return *wh_document_sentence(known->plan, "shortage");
 }
 
+/* Whoever watches a process is not shopping for hosts. */
+static bool is_of_processes(const json_t *report) {
+    const json_t *kinds = json_object_get(report, "kinds");
+    return json_object_size(kinds) == 1 && json_object_get(kinds, "process");
+}
+
 /* Takes over the title. */
 static void add_figure(json_t **items, const char *topic, double value, const char *text,
                        json_t *title, bool alarming) {
@@ -291,7 +297,7 @@ json_t *wh_action_items(const json_t *report) {
                                 wh_plural(known.grow)),
                    say_who_grows(&known), NULL);
     add_run_out(&items, &known);
-    if (known.plan && !is_short_of_nodes(&known))
+    if (known.plan && !is_short_of_nodes(&known) && (known.knows_hosts || !is_of_processes(report)))
         add_host_action(&items, &known);
     if (known.shrink)
         add_action(&items, "shrink", "later",

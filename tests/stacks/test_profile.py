@@ -139,6 +139,11 @@ def test_a_wrong_choice_is_explained(whorl):
         assert message in whorl.error("profile", store, *words, status=status)
 
 
+def test_a_report_on_a_process_does_not_ask_for_hosts(plain_whorl):
+    report = plain_whorl.json("report", watched_store(plain_whorl))
+    assert report["plan"]["hosts"] and "hosts" not in [action["topic"] for action in report["actions"]]
+
+
 def test_a_call_that_is_its_own_caller_is_damage(whorl):
     looped = model()
     looped["phases"][1]["tree"][0] = 1
