@@ -192,7 +192,7 @@ def h2() -> Iterator[Server]:
             server = Server("h2", pid, port, folder, {name: partial(client, text) for name, text in statements.items()})
             # Otherwise a workload would be taught while interpreted, and tested once compiled.
             for workload in statements:
-                with paused_load(server, workload, warm_seconds=1.5):
+                with paused_load(server, workload, warm_seconds=5):
                     pass
             yield server
 

@@ -115,11 +115,11 @@ static wh_instant date_entry(wh_phase_tracker *self, size_t functions, wh_period
     return WH_MAX(time, self->filed);
 }
 
-/* Looks up the last stretch or, if they are `mixed`, all since the threads were last settled. */
-static wh_status settle(wh_phase_tracker *self, wh_phase_catalog *known, bool mixed,
-                        const char *workload, wh_phase_news *news) {
+/* Looks up what the threads have done since `from`, which is several stretches if `mixed`. */
+static wh_status settle(wh_phase_tracker *self, wh_phase_catalog *known, wh_instant from,
+                        bool mixed, const char *workload, wh_phase_news *news) {
     size_t functions = wh_functions_count(&known->functions);
-    wh_period period = {mixed ? self->unsettled_from : self->detector.start, now_of(self)};
+    wh_period period = {from, now_of(self)};
     wh_live_phase *was = self->phase, *next = look_up(self, known, period, workload, &news->change);
     wh_instant start = mixed ? period.from : date_entry(self, functions, period);
     if (was && next && next != was && keeps_returning(self, next, start)) {
@@ -157,6 +157,18 @@ static bool stretch_is_ripe(const wh_phase_tracker *self) {
     return age >= wh_change_config.settling.after ||
            (age >= wh_change_config.dating.after &&
             self->detector.stretch.total >= wh_change_config.settling.enough_stacks);
+}
+
+/* Housekeeping can cut an idle spell into stretches of which none would ripen. */
+static bool has_idled(const wh_phase_tracker *self, wh_period lately) {
+    const wh_history *history = &self->detector.history;
+    wh_period spell = {self->unsettled_from, lately.to};
+    return self->phase && !self->phase->idle && self->dated && !self->mixed &&
+           !self->detector.paper && spell.to - spell.from >= wh_change_config.settling.after &&
+           wh_core_share(wh_history_use_in(history, lately)) < WH_IDLE_SHARE &&
+           wh_core_share(wh_history_use_in(history, spell)) <
+               wh_change_config.dating.busy_tick *
+                   wh_core_share(wh_history_use_in(history, settled_period(self)));
 }
 
 static void follow_detector(wh_phase_tracker *self, bool cut) {
@@ -201,8 +213,13 @@ wh_status wh_phase_tracker_push(wh_phase_tracker *self, wh_phase_catalog *known,
     bool restless = !self->mixed && !detector->paper && self->dated &&
                     detector->start > self->unsettled_from &&
                     snapshot->time - self->unsettled_from >= wh_change_config.settling.mixed_after;
-    if (self->unsettled && (stretch_is_ripe(self) || restless))
-        WH_TRY(settle(self, known, !stretch_is_ripe(self), workload, news));
+    wh_period lately = {snapshot->time - wh_change_config.dating.after, snapshot->time};
+    if (self->unsettled && stretch_is_ripe(self))
+        WH_TRY(settle(self, known, detector->start, false, workload, news));
+    else if (self->unsettled && has_idled(self, lately))
+        WH_TRY(settle(self, known, lately.from, false, workload, news));
+    else if (self->unsettled && restless)
+        WH_TRY(settle(self, known, self->unsettled_from, true, workload, news));
     wh_instant ripe = snapshot->time - wh_change_config.settling.filing;
     return file_until(self, known,
                       self->unsettled

@@ -116,6 +116,13 @@ def test_a_slow_start_and_a_blip_do_not_move_the_edges(play):
     assert starts(events) == [(1, 0), (2, 2), (1, 5.5)] and len(of_kind(events, "change")) == 2
 
 
+@pytest.mark.parametrize("blip_at", [0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 1.2, 1.4])
+def test_housekeeping_does_not_hide_a_short_idle_spell(play, blip_at):
+    vacuum = 0.05, {"cpu": 0.6, "work": ["vacuum"]}
+    events = play(made_up((4, KEYS), (blip_at, IDLE), vacuum, (1.65 - blip_at, IDLE), (3, {})))
+    assert starts(events) == [(1, 0), (2, 4), (3, 5.7)]
+
+
 def test_a_threefold_load_is_a_change_within_a_phase(play):
     events = play(made_up((4, {"cpu": 0.1}), (3, {"cpu": 0.6})))
     (change,) = of_kind(events, "change")
