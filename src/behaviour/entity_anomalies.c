@@ -170,8 +170,9 @@ wh_status wh_entity_anomalies_find(wh_cursor *cursor, const wh_recording *plan,
         wh_trace_fill(&result->trace.own, &cursor->samples);
         return WH_OK;
     }
-    WH_TRY(wh_anomaly_silences_find(&recording, options->baseline,
-                                    wh_entity_is_container(cursor->entity), result));
+    if (!wh_entity_is_process(cursor->entity))
+        WH_TRY(wh_anomaly_silences_find(&recording, options->baseline,
+                                        wh_entity_is_container(cursor->entity), result));
     WH_TRY(find_leaks(&state));
     WH_SORT(result->found.items, result->found.count, compare_starts);
     return WH_OK;

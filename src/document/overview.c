@@ -53,6 +53,10 @@ static facts gather(const json_t *report) {
     out.needed = wh_json_size(out.plan, "hosts");
     out.before = wh_json_size(before, "hosts");
     out.knows_hosts = strcmp(wh_json_text(before, "basis"), "current") == 0;
+    /* Whoever watches a process is not shopping for hosts. */
+    const json_t *kinds = json_object_get(report, "kinds");
+    if (!out.knows_hosts && json_object_size(kinds) == 1 && json_object_get(kinds, "process"))
+        out.plan = NULL;
     WH_JSON_EACH(host, json_object_get(out.plan, "hosts")) {
         out.loaded += !json_is_true(json_object_get(host, "spare"));
     }
@@ -71,12 +75,6 @@ static facts gather(const json_t *report) {
 
 static bool is_short_of_nodes(const facts *known) {
     return *wh_document_sentence(known->plan, "shortage");
-}
-
-/* Whoever watches a process is not shopping for hosts. */
-static bool is_of_processes(const json_t *report) {
-    const json_t *kinds = json_object_get(report, "kinds");
-    return json_object_size(kinds) == 1 && json_object_get(kinds, "process");
 }
 
 /* Takes over the title. */
@@ -297,7 +295,7 @@ json_t *wh_action_items(const json_t *report) {
                                 wh_plural(known.grow)),
                    say_who_grows(&known), NULL);
     add_run_out(&items, &known);
-    if (known.plan && !is_short_of_nodes(&known) && (known.knows_hosts || !is_of_processes(report)))
+    if (known.plan && !is_short_of_nodes(&known))
         add_host_action(&items, &known);
     if (known.shrink)
         add_action(&items, "shrink", "later",
@@ -320,12 +318,13 @@ json_t *wh_action_items(const json_t *report) {
 
 json_t *wh_headline_items(const json_t *report, bool fewest) {
     bool acts = wh_json_size(report, "actions") > 0;
+    const json_t *needless = gather(report).plan ? NULL : json_object_get(report, "plan");
     json_t *items = json_array();
     for (const wh_section *section = wh_sections; section->name; section++) {
         const json_t *part = json_object_get(report, section->name);
         const char *keys = acts && fewest ? section->beside_actions : section->headlines;
         bool unasked = json_object_get(part, "proposals") && !wh_json_size(part, "findings");
-        if (!part || !keys || (acts && (section->makes_actions || unasked)))
+        if (!part || part == needless || !keys || (acts && (section->makes_actions || unasked)))
             continue;
         json_t *text = say(part, keys);
         if (text && !json_string_length(text))

@@ -19,6 +19,10 @@ bool wh_entity_is_container(const wh_entity *entity) {
     return wh_slice_is(wh_slice_of(entity->kind), "pod|container");
 }
 
+bool wh_entity_is_process(const wh_entity *entity) {
+    return strcmp(entity->kind, "process") == 0;
+}
+
 wh_slice wh_entity_workload(const wh_entity *entity) {
     const char *owner = wh_entity_label(entity, WH_WORKLOAD_LABEL, WH_TIME_MAX);
     if (owner && strcmp(entity->kind, "pod") == 0)

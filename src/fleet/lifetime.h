@@ -33,7 +33,9 @@ wh_status wh_lifetimes_start(wh_pool *pool, const wh_dataset *dataset,
 wh_status wh_lifetimes_line_up_jobs(const size_t *entities, size_t count, wh_lifetime *lifetimes);
 /* A pod or a container: its sizes are limits, not hardware. */
 bool wh_entity_is_container(const wh_entity *entity);
-/* One of those, or named as a Deployment's pods are. Its end is no fault. */
+/* It has data only while it is watched, or while pidstat finds it active, so a gap is no fault. */
+bool wh_entity_is_process(const wh_entity *entity);
+/* A container, or named as a Deployment's pods are. Its end is no fault. */
 bool wh_entity_can_end(const wh_entity *entity);
 /* Its name, less the suffixes that Kubernetes gives a pod. */
 wh_slice wh_entity_workload(const wh_entity *entity);

@@ -326,9 +326,10 @@ static wh_status examine(wh_cursor *cursor, size_t entity, void *user) {
         if (is_followed(&self, all->channels.items[c].metric))
             WH_TRY(check_metric(&self, all->channels.items[c].metric));
     note_history(&self);
-    return ends ? WH_OK
-                : wh_attendance_note(axis, self.states, wh_dataset_covered(dataset).to,
-                                     &all->attendances[entity]);
+    return ends || wh_entity_is_process(cursor->entity)
+               ? WH_OK
+               : wh_attendance_note(axis, self.states, wh_dataset_covered(dataset).to,
+                                    &all->attendances[entity]);
 }
 
 static int compare_symptoms(const void *left, const void *right) {

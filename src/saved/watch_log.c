@@ -1,6 +1,7 @@
 #include "saved/watch_log.h"
 
 #include "document/json.h"
+#include "fleet/lifetime.h"
 #include "store/load.h"
 #include "store/models.h"
 
@@ -164,7 +165,7 @@ wh_status wh_watch_logs_apply(wh_run *run, const wh_dataset *dataset,
     for (size_t e = 0; e < histories->count; e++) {
         const wh_entity *entity = &dataset->entities[e];
         const wh_watch_log *log = NULL;
-        if (!entity->bystander && strcmp(entity->kind, "process") == 0)
+        if (!entity->bystander && wh_entity_is_process(entity))
             WH_TRY(find_log(run, entity, &histories->items[e].pool, &log));
         if (log)
             WH_TRY(wh_phase_histories_take_log(run, dataset, e, log, histories));

@@ -1,6 +1,7 @@
 """`phases`, `report` and `attention` take the phases that `watch` named."""
 import pytest
 
+from stores import execute
 from support import T0, seconds
 from watched import GETS, PHASES, VISITS, phase, save_counters, watched_store
 
@@ -24,6 +25,14 @@ def test_every_command_gives_the_phases_of_watch(whorl):
     assert "get: lookupKey" in whorl.run("report", store).stdout
     busy = watched_store(whorl, "busy.whorl", visits=VISITS[:3])
     assert whorl.json("attention", busy)["entities"][0]["phase_name"] == "dictNext"
+
+
+def test_the_time_between_runs_is_no_outage(plain_whorl):
+    store = watched_store(plain_whorl, visits=[(0, 300, 2), (900, 1000, 2)])
+    assert plain_whorl.json("attention", store)["incidents"] == []
+    assert "sent nothing" not in plain_whorl.run("anomalies", store).stdout
+    execute(plain_whorl, "UPDATE entity SET kind = 'vm'", store)
+    assert all("sent nothing" in plain_whorl.run(command, store).stdout for command in ("attention", "anomalies"))
 
 
 def test_a_span_cuts_the_timeline(plain_whorl):

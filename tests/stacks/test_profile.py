@@ -141,7 +141,8 @@ def test_a_wrong_choice_is_explained(whorl):
 
 def test_a_report_on_a_process_does_not_ask_for_hosts(plain_whorl):
     report = plain_whorl.json("report", watched_store(plain_whorl))
-    assert report["plan"]["hosts"] and "hosts" not in [action["topic"] for action in report["actions"]]
+    assert report["plan"]["hosts"] and "hosts" not in [each["topic"] for each in report["actions"] + report["figures"]]
+    assert "1 host" not in plain_whorl.run("report", "w.whorl").stdout
 
 
 def test_a_call_that_is_its_own_caller_is_damage(whorl):
