@@ -201,7 +201,8 @@ def memory(whorl: Path, servers: list[Server], minutes: float) -> None:
         start, readings = time.monotonic(), []
         for step in range(1, MEMORY_READINGS + 1):
             while time.monotonic() < start + 60 * minutes * step / MEMORY_READINGS:
-                for load in map(random.choice, loads):
+                for choices in loads:
+                    load = random.choice(choices)
                     load.resume()
                     dwell(RUN_SECONDS)
                     load.pause()

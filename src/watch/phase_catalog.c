@@ -81,19 +81,20 @@ wh_live_phase *wh_phase_catalog_recognise(wh_phase_catalog *self, wh_thread_role
 
 wh_status wh_phase_catalog_credit(wh_phase_catalog *self, wh_visit visit) {
     wh_live_phase *phase = self->phases[visit.phase - 1];
-    wh_visit *last = self->timeline.count ? &self->timeline.items[self->timeline.count - 1] : NULL;
+    wh_visit *visits = self->timeline.items;
+    size_t last = self->timeline.count - 1;
     phase->seconds += (double)(visit.to - visit.from) / (double)WH_INSTANTS_A_SECOND;
     phase->cpu_seconds += visit.cpu_seconds;
     if (phase->role != WH_SERVING)
         return WH_OK;
-    if (last && last->phase == visit.phase && last->to == visit.from) {
-        last->to = visit.to;
-        last->cpu_seconds += visit.cpu_seconds;
+    if (self->timeline.count && visits[last].phase == visit.phase &&
+        visits[last].to == visit.from) {
+        visits[last].to = visit.to;
+        visits[last].cpu_seconds += visit.cpu_seconds;
         return WH_OK;
     }
     if (self->timeline.count == WH_MOST_VISITS)
-        memmove(self->timeline.items, self->timeline.items + 1,
-                --self->timeline.count * sizeof visit);
+        memmove(visits, visits + 1, --self->timeline.count * sizeof visit);
     return WH_PUSH(&self->timeline, visit);
 }
 

@@ -77,7 +77,8 @@ KEYS, IDLE = {"work": ["keys"], "cpu": 0.9}, {"cpu": 0, "disk": 0}
 
 
 def starts(events):
-    return [(event["phase"], pytest.approx(seconds(event["start"]) - T0, abs=0.01)) for event in of_kind(events, "phase")]
+    return [(event["phase"], pytest.approx(seconds(event["start"]) - T0, abs=0.01))
+            for event in of_kind(events, "phase")]
 
 
 def test_a_change_says_what_grew_and_what_shrank(play):
@@ -112,7 +113,8 @@ def test_an_alarm_that_came_to_nothing_is_not_told_again(play):
 
 def test_a_slow_start_and_a_blip_do_not_move_the_edges(play):
     blip = 0.01, {"cpu": 0.3, "work": ["purge"]}
-    events = play(made_up((2, IDLE), (0.5, {"cpu": 0.2, "work": ["load"]}), (3, {"cpu": 0.8}), (0.7, IDLE), blip, (2, IDLE)))
+    events = play(made_up((2, IDLE), (0.5, {"cpu": 0.2, "work": ["load"]}), (3, {"cpu": 0.8}),
+                          (0.7, IDLE), blip, (2, IDLE)))
     assert starts(events) == [(1, 0), (2, 2), (1, 5.5)] and len(of_kind(events, "change")) == 2
 
 

@@ -19,7 +19,8 @@ TEST(a_full_call_tree_loses_no_sample_and_keeps_its_common_calls) {
     for (int i = 0; i < STACKS; i++) {
         wh_stack stack = {0};
         for (int frame = 0; frame < DEPTH; frame++)
-            wh_stack_push(&stack, i % 2 ? 1 + (uint16_t)wh_random_below(&random, FUNCTIONS - 1) : 0);
+            wh_stack_push(&stack,
+                          i % 2 ? 1 + (uint16_t)wh_random_below(&random, FUNCTIONS - 1) : 0);
         assert_int_equal(wh_call_tree_add(&tree, &names, &functions, &stack), WH_OK);
         assert_true(tree.count <= WH_MOST_CALL_NODES);
     }

@@ -103,7 +103,8 @@ def test_a_thread_with_no_socket_is_in_the_background_whatever_its_name(perf, st
 @pytest.mark.slow
 def test_sampling_the_cpus_leaves_out_other_processes(perf, whorl, start, known, watch):
     def events():
-        return sum("perf_event" in os.path.realpath(file) for file in Path(f"/proc/{watching.process.pid}/fd").iterdir())
+        return sum("perf_event" in os.path.realpath(file) for file in
+                   Path(f"/proc/{watching.process.pid}/fd").iterdir())
 
     server = start(sys.executable, "-c", ECHO)
     server.stdout.readline()
