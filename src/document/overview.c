@@ -38,6 +38,17 @@ static const json_t *sized_rows(const json_t *sizes) {
     return containers ? containers : json_object_get(sizes, "entities");
 }
 
+static bool knows_hosts(const json_t *plan) {
+    return strcmp(wh_json_text(json_object_get(plan, "before"), "basis"), "current") == 0;
+}
+
+/* Whoever watches a process is not shopping for hosts. */
+static bool has_needless_plan(const json_t *report) {
+    const json_t *kinds = json_object_get(report, "kinds");
+    return json_object_size(kinds) == 1 && json_object_get(kinds, "process") &&
+           !knows_hosts(json_object_get(report, "plan"));
+}
+
 static facts gather(const json_t *report) {
     facts out = {json_object_get(report, "attention"), json_object_get(report, "plan"),
                  json_object_get(report, "rightsize"), json_object_get(report, "replay")};
@@ -52,11 +63,8 @@ static facts gather(const json_t *report) {
     out.noun = json_object_get(out.sizes, "containers") ? "container" : *noun ? noun : "machine";
     out.needed = wh_json_size(out.plan, "hosts");
     out.before = wh_json_size(before, "hosts");
-    out.knows_hosts = strcmp(wh_json_text(before, "basis"), "current") == 0;
-    /* Whoever watches a process is not shopping for hosts. */
-    const json_t *kinds = json_object_get(report, "kinds");
-    if (!out.knows_hosts && json_object_size(kinds) == 1 && json_object_get(kinds, "process"))
-        out.plan = NULL;
+    out.knows_hosts = knows_hosts(out.plan);
+    out.plan = has_needless_plan(report) ? NULL : out.plan;
     WH_JSON_EACH(host, json_object_get(out.plan, "hosts")) {
         out.loaded += !json_is_true(json_object_get(host, "spare"));
     }
@@ -318,7 +326,7 @@ json_t *wh_action_items(const json_t *report) {
 
 json_t *wh_headline_items(const json_t *report, bool fewest) {
     bool acts = wh_json_size(report, "actions") > 0;
-    const json_t *needless = gather(report).plan ? NULL : json_object_get(report, "plan");
+    const json_t *needless = has_needless_plan(report) ? json_object_get(report, "plan") : NULL;
     json_t *items = json_array();
     for (const wh_section *section = wh_sections; section->name; section++) {
         const json_t *part = json_object_get(report, section->name);

@@ -8,6 +8,14 @@ static wh_instant now_of(const wh_phase_tracker *self) {
     return wh_tick_at(&self->detector.history, self->detector.history.tick_count - 1)->end;
 }
 
+static wh_period lately(const wh_phase_tracker *self) {
+    return (wh_period){now_of(self) - wh_change_config.dating.after, now_of(self)};
+}
+
+static bool is_idle_lately(const wh_phase_tracker *self) {
+    return wh_core_share(wh_history_use_in(&self->detector.history, lately(self))) < WH_IDLE_SHARE;
+}
+
 /* What has left the history by now is lost to the call tree, whose shares do not suffer. */
 static wh_status file_until(wh_phase_tracker *self, wh_phase_catalog *known, wh_instant until) {
     const wh_history *history = &self->detector.history;
@@ -65,13 +73,11 @@ static wh_phase_change compare(wh_phase_tracker *self, const wh_phase_catalog *k
 static bool is_plain(wh_phase_tracker *self, size_t functions, wh_instant *from) {
     wh_change_detector *detector = &self->detector;
     const wh_live_phase *phase = self->phase;
-    wh_period lately = {now_of(self) - wh_change_config.dating.after, now_of(self)};
     *from = detector->suspected_from;
     if (detector->alarm == WH_WAKE_ALARM && detector->history.stack_count == 0)
         return phase->idle && !phase->restless;
-    if (detector->alarm != WH_WAKE_ALARM &&
-        wh_core_share(wh_history_use_in(&detector->history, lately)) < WH_IDLE_SHARE) {
-        *from = lately.from;
+    if (detector->alarm != WH_WAKE_ALARM && is_idle_lately(self)) {
+        *from = lately(self).from;
         return !phase->idle && !phase->restless;
     }
     return wh_change_detector_has_news(detector, functions, phase->fickle);
@@ -160,12 +166,12 @@ static bool stretch_is_ripe(const wh_phase_tracker *self) {
 }
 
 /* Housekeeping can cut an idle spell into stretches of which none would ripen. */
-static bool has_idled(const wh_phase_tracker *self, wh_period lately) {
+static bool has_idled(const wh_phase_tracker *self) {
     const wh_history *history = &self->detector.history;
-    wh_period spell = {self->unsettled_from, lately.to};
+    wh_period spell = {self->unsettled_from, now_of(self)};
     return self->phase && !self->phase->idle && self->dated && !self->mixed &&
            !self->detector.paper && spell.to - spell.from >= wh_change_config.settling.after &&
-           wh_core_share(wh_history_use_in(history, lately)) < WH_IDLE_SHARE &&
+           is_idle_lately(self) &&
            wh_core_share(wh_history_use_in(history, spell)) <
                wh_change_config.dating.busy_tick *
                    wh_core_share(wh_history_use_in(history, settled_period(self)));
@@ -213,11 +219,10 @@ wh_status wh_phase_tracker_push(wh_phase_tracker *self, wh_phase_catalog *known,
     bool restless = !self->mixed && !detector->paper && self->dated &&
                     detector->start > self->unsettled_from &&
                     snapshot->time - self->unsettled_from >= wh_change_config.settling.mixed_after;
-    wh_period lately = {snapshot->time - wh_change_config.dating.after, snapshot->time};
     if (self->unsettled && stretch_is_ripe(self))
         WH_TRY(settle(self, known, detector->start, false, workload, news));
-    else if (self->unsettled && has_idled(self, lately))
-        WH_TRY(settle(self, known, lately.from, false, workload, news));
+    else if (self->unsettled && has_idled(self))
+        WH_TRY(settle(self, known, lately(self).from, false, workload, news));
     else if (self->unsettled && restless)
         WH_TRY(settle(self, known, self->unsettled_from, true, workload, news));
     wh_instant ripe = snapshot->time - wh_change_config.settling.filing;
